@@ -245,13 +245,23 @@ func hash(key Value) string {
 		}
 	case *Tuple:
 		var b strings.Builder
-		b.WriteString(otherKey + "(")
-		for _, item := range key.Items {
-			b.WriteString(strconv.Quote(hash(item)))
-		}
+		hashTuple(&b, key)
 		return b.String()
 	}
 	return otherKey + Repr(key)
+}
+
+// hashTuple takes time linear in the tuple's size, however deeply it is nested.
+func hashTuple(b *strings.Builder, tuple *Tuple) {
+	b.WriteString(otherKey + "(")
+	for _, item := range tuple.Items {
+		if inner, ok := item.(*Tuple); ok {
+			hashTuple(b, inner)
+		} else {
+			b.WriteString(strconv.Quote(hash(item)))
+		}
+	}
+	b.WriteByte(')')
 }
 
 // Int returns 1 for True and 0 for False.
