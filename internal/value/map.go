@@ -15,6 +15,10 @@ const indexThreshold = 8
 // Map is Python's dict: it keeps insertion order. The zero Map is empty, and a
 // nil *Map reads as empty. Reading never changes it, so readers may share it.
 type Map struct {
+	// Ordered marks what is an OrderedDict in Salt, such as a mapping in an SLS
+	// file. Its keys keep their order where a plain dict's are written sorted.
+	Ordered bool
+
 	entries []entry
 	index   map[string]int
 	watch   *watch
@@ -128,7 +132,7 @@ func (m *Map) Keys() []Value {
 
 // Clone returns a shallow copy, which is never nil.
 func (m *Map) Clone() *Map {
-	clone := &Map{entries: slices.Clone(m.readAll())}
+	clone := &Map{entries: slices.Clone(m.readAll()), Ordered: m != nil && m.Ordered}
 	clone.reindex()
 	return clone
 }

@@ -1,0 +1,93 @@
+package yaml
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	goyaml "go.yaml.in/yaml/v4"
+
+	"github.com/brine-cm/brine/internal/diag"
+)
+
+// RelatedError is a cause that involves an earlier line as well. A caller that
+// loads generated text may change Line to that of the source.
+type RelatedError struct {
+	Problem  string
+	Relation string // such as "first used on"
+	Line     int
+}
+
+func (e *RelatedError) Error() string {
+	return fmt.Sprintf("%s (%s line %d)", e.Problem, e.Relation, e.Line)
+}
+
+func errorAt(text string, line, column int, cause error) *diag.Error {
+	return &diag.Error{At: diag.Position{Line: line, Column: column}, Cause: cause, Excerpt: diag.SourceLine(text, line)}
+}
+
+// checkCharacters refuses what YAML does not allow in a file. The parser would too, but without a line.
+func checkCharacters(text string) error {
+	for i, r := range text {
+		var cause error
+		switch {
+		case r >= ' ' && r <= '~', r == '\n', r == '\t', r == '\r', r == 0x85:
+			continue
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd"):
+			cause = fmt.Errorf("the byte 0x%02x is not valid UTF-8", text[i])
+		case r < 0xa0 || r == 0xfffe || r == 0xffff:
+			cause = fmt.Errorf("the control character %U is not allowed in YAML", r)
+		default:
+			continue
+		}
+		before := text[:i]
+		column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+		return errorAt(text, strings.Count(before, "\n")+1, column, cause)
+	}
+	return nil
+}
+
+// syntaxError turns the parser's error into one that says how to mend the commonest mistakes.
+func syntaxError(text string, err error) *diag.Error {
+	fault, ok := errors.AsType[*goyaml.LoadError](err)
+	if !ok {
+		return &diag.Error{Cause: err}
+	}
+	at, began := fault.Mark, fault.ContextMark
+	// The parser notices a missing colon or quote only further on, often at the end of the text.
+	lines := strings.Count(strings.TrimRight(text, "\r\n"), "\n") + 1
+	if began.Line > 0 && (at.Line > lines || strings.Contains(fault.Message, "expected ':'")) {
+		at = began
+	}
+	e := errorAt(text, at.Line, at.Column, nil)
+	indent := e.Excerpt[:len(e.Excerpt)-len(strings.TrimLeft(e.Excerpt, " \t"))]
+	if tab := strings.IndexByte(indent, '\t'); tab >= 0 && at.Column <= len(indent)+1 {
+		e.At.Column = tab + 1
+		e.Cause = errors.New("this line is indented with a tab, but YAML allows only spaces")
+		return e
+	}
+	problem := fault.Message + advice(fault.Message)
+	if began.Line > 0 && began.Line != at.Line {
+		e.Cause = &RelatedError{problem, fault.ContextMsg + " that starts on", began.Line}
+	} else {
+		e.Cause = errors.New(problem)
+	}
+	return e
+}
+
+func advice(message string) string {
+	switch has := func(part string) bool { return strings.Contains(message, part) }; {
+	case has("mapping values are not allowed"):
+		return "; check the indentation, and quote text that contains ': '"
+	case has("expected key"), has("expected '-' indicator"):
+		return "; check the indentation and the quotes"
+	case has("cannot start any token"), has("expected alphabetic or numeric character"):
+		return "; quote text that starts with one of % @ ` * &"
+	case has("unknown escape"):
+		return "; double the backslash, or use single quotes"
+	case has("unexpected end of stream"):
+		return "; a closing quote is missing"
+	}
+	return ""
+}
