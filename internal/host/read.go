@@ -1,0 +1,100 @@
+package host
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// Perm is a file's permission bits as chmod takes them, with setuid, setgid and sticky.
+type Perm uint32
+
+// Info describes a file.
+type Info struct {
+	Type                        fs.FileMode // only the type bits; 0 is a regular file
+	Perm                        Perm
+	Size                        int64
+	UID, GID                    int
+	Device, Inode, Links, Rdev  uint64
+	Accessed, Modified, Changed time.Time
+}
+
+// IsDir reports whether the file is a directory.
+func (i Info) IsDir() bool { return i.Type.IsDir() }
+
+// IsRegular reports whether the file is a regular file.
+func (i Info) IsRegular() bool { return i.Type.IsRegular() }
+
+// IsSymlink reports whether the file is a symbolic link.
+func (i Info) IsSymlink() bool { return i.Type&fs.ModeSymlink != 0 }
+
+// IsAbsent reports whether err says that there is no such file.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Stat describes the file at path, following symbolic links.
+func (Reader) Stat(path string) (Info, error) { return describe(os.Stat(path)) }
+
+// Lstat describes the file at path, without following a final symbolic link.
+func (Reader) Lstat(path string) (Info, error) { return describe(os.Lstat(path)) }
+
+//nolint:unconvert // The widths of these fields differ between architectures.
+func describe(info fs.FileInfo, err error) (Info, error) {
+	if err != nil {
+		return Info{}, err
+	}
+	raw := info.Sys().(*syscall.Stat_t)
+	return Info{
+		Type: info.Mode().Type(), Perm: Perm(raw.Mode & 0o7777), Size: info.Size(),
+		UID: int(raw.Uid), GID: int(raw.Gid),
+		Device: uint64(raw.Dev), Inode: raw.Ino, Links: uint64(raw.Nlink), Rdev: uint64(raw.Rdev),
+		Accessed: time.Unix(raw.Atim.Unix()), Modified: info.ModTime(), Changed: time.Unix(raw.Ctim.Unix()),
+	}, nil
+}
+
+// Exists reports whether path leads to a file of any kind.
+func (r Reader) Exists(path string) bool {
+	_, err := r.Stat(path)
+	return err == nil
+}
+
+// ReadFile returns the content of a file.
+func (Reader) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }
+
+// Open opens a file for reading.
+func (Reader) Open(path string) (io.ReadSeekCloser, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// ReadDir lists a directory, sorted by name.
+func (Reader) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+
+// WalkDir walks the tree at root in lexical order, without following symbolic links.
+func (Reader) WalkDir(root string, visit fs.WalkDirFunc) error { return filepath.WalkDir(root, visit) }
+
+// Readlink returns what a symbolic link points to.
+func (Reader) Readlink(path string) (string, error) { return os.Readlink(path) }
+
+// EvalSymlinks returns path with every symbolic link resolved.
+func (Reader) EvalSymlinks(path string) (string, error) { return filepath.EvalSymlinks(path) }
+
+// Getenv returns an environment variable of this process, and whether it is set.
+func (Reader) Getenv(name string) (string, bool) { return os.LookupEnv(name) }
+
+// Environ returns this process's environment as NAME=value.
+func (Reader) Environ() []string { return os.Environ() }
+
+// Identity returns the effective user and group of this process.
+func (Reader) Identity() Owner { return Owner{os.Geteuid(), os.Getegid()} }
+
+// TempDir returns the folder for temporary files.
+func (Reader) TempDir() string { return os.TempDir() }
