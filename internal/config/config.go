@@ -1,0 +1,132 @@
+// Package config reads Salt's configuration files.
+//
+// A field tagged `opt:"key"` holds that setting, with its `default` written in
+// YAML. "path" after the key puts it under root_dir. A setting with a field here
+// is one that Brine honours; known.go says what happens to the others.
+package config
+
+import (
+	"time"
+
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// Root is one environment of file_roots or pillar_roots.
+type Root struct {
+	Env  string
+	Dirs []string
+}
+
+// Minion is a minion's configuration.
+type Minion struct {
+	// Opts holds every setting, with defaults and unknown keys. It is never changed after loading.
+	Opts *value.Map
+	// Dir is the configuration folder.
+	Dir string
+	// Warnings are about settings that are unknown or not honoured.
+	Warnings []error
+	source   Source
+	origins  map[string]diag.Position
+
+	ID               string `opt:"id"`
+	IDCaching        bool   `opt:"minion_id_caching" default:"true"`
+	IDLowercase      bool   `opt:"minion_id_lowercase" default:"false"`
+	AppendDomain     string `opt:"append_domain"`
+	User             string `opt:"user"`
+	RootDir          string `opt:"root_dir" default:"/"`
+	PKIDir           string `opt:"pki_dir,path"`
+	CacheDir         string `opt:"cachedir,path"`
+	DataDir          string `opt:"data_dir,path"`
+	SockDir          string `opt:"sock_dir,path"`
+	PIDFile          string `opt:"pidfile,path"`
+	LogFile          string `opt:"log_file,path"`
+	LogLevel         string `opt:"log_level" default:"warning"`
+	LogLevelLogfile  string `opt:"log_level_logfile"`
+	DefaultOutputter string `opt:"output"`
+
+	Masters            []string      `opt:"master" default:"salt"`
+	MasterPort         int           `opt:"master_port" default:"4506"`
+	MasterType         string        `opt:"master_type" default:"str"`
+	MasterFinger       string        `opt:"master_finger" default:"''"`
+	MasterWait         time.Duration `opt:"master_wait_seconds" default:"900"`
+	AcceptanceWait     time.Duration `opt:"acceptance_wait_time" default:"10"`
+	ReconnectMillis    int           `opt:"recon_default" default:"1000"`
+	ReconnectMaxMillis int           `opt:"recon_max" default:"10000"`
+	FileClient         string        `opt:"file_client" default:"remote"`
+
+	FileRoots       []Root   `opt:"file_roots" default:"{base: [/srv/salt, /srv/spm/salt]}"`
+	FileIgnoreGlob  []string `opt:"file_ignore_glob" default:"[]"`
+	FileIgnoreRegex []string `opt:"file_ignore_regex" default:"[]"`
+	IgnoreSymlinks  bool     `opt:"fileserver_ignoresymlinks" default:"false"`
+	FollowSymlinks  bool     `opt:"fileserver_followsymlinks" default:"true"`
+
+	PillarRoots               []Root `opt:"pillar_roots" default:"{base: [/srv/pillar, /srv/spm/pillar]}"`
+	PillarEnv                 string `opt:"pillarenv"`
+	PillarEnvFromSaltEnv      bool   `opt:"pillarenv_from_saltenv" default:"false"`
+	PillarMergingStrategy     string `opt:"pillar_source_merging_strategy" default:"smart"`
+	PillarMergeLists          bool   `opt:"pillar_merge_lists" default:"false"`
+	PillarIncludesOverrideSLS bool   `opt:"pillar_includes_override_sls" default:"false"`
+	PillarRaiseOnMissing      bool   `opt:"pillar_raise_on_missing" default:"false"`
+
+	SaltEnv            string     `opt:"saltenv"`
+	LockSaltEnv        bool       `opt:"lock_saltenv" default:"false"`
+	StateTop           string     `opt:"state_top" default:"top.sls"`
+	StateTopSaltEnv    string     `opt:"state_top_saltenv"`
+	TopMergingStrategy string     `opt:"top_file_merging_strategy" default:"merge"`
+	EnvOrder           []string   `opt:"env_order" default:"[]"`
+	DefaultTop         string     `opt:"default_top" default:"base"`
+	Nodegroups         *value.Map `opt:"nodegroups" default:"{}"`
+	Renderer           string     `opt:"renderer" default:"jinja|yaml"`
+	RendererWhitelist  []string   `opt:"renderer_whitelist" default:"[]"`
+	RendererBlacklist  []string   `opt:"renderer_blacklist" default:"[]"`
+	JinjaEnv           *value.Map `opt:"jinja_env" default:"{}"`
+	JinjaSLSEnv        *value.Map `opt:"jinja_sls_env" default:"{}"`
+	JinjaTrimBlocks    bool       `opt:"jinja_trim_blocks" default:"false"`
+	JinjaLstripBlocks  bool       `opt:"jinja_lstrip_blocks" default:"false"`
+	AllowUndefined     bool       `opt:"allow_undefined" default:"false"`
+
+	Test               bool        `opt:"test" default:"false"`
+	Failhard           bool        `opt:"failhard" default:"false"`
+	StateAutoOrder     bool        `opt:"state_auto_order" default:"true"`
+	StateEvents        bool        `opt:"state_events" default:"false"`
+	StateQueue         value.Value `opt:"state_queue" default:"false"`
+	DisabledRequisites []string    `opt:"disabled_requisites" default:"[]"`
+	BackupMode         string      `opt:"backup_mode" default:"''"`
+	HashType           string      `opt:"hash_type" default:"sha256"`
+
+	Grains            *value.Map `opt:"grains" default:"{}"`
+	GrainsDeepMerge   bool       `opt:"grains_deep_merge" default:"false"`
+	GrainsBlacklist   []string   `opt:"grains_blacklist" default:"[]"`
+	EnableFQDNsGrains bool       `opt:"enable_fqdns_grains" default:"false"`
+	EnableGPUGrains   bool       `opt:"enable_gpu_grains" default:"true"`
+
+	DisableModules   []string `opt:"disable_modules" default:"[]"`
+	WhitelistModules []string `opt:"whitelist_modules" default:"[]"`
+}
+
+// Masterless reports whether files and pillar come from this machine.
+func (m *Minion) Masterless() bool { return m.FileClient == "local" || m.MasterType == "disable" }
+
+// Errorf returns an error that names the file and line which set key.
+func (m *Minion) Errorf(key, format string, args ...any) error {
+	return diag.Errorf(m.origins[key], "%s: "+format, append([]any{key}, args...)...)
+}
+
+// Source returns where the configuration was read from, so that it can be read again.
+func (m *Minion) Source() Source { return m.source }
+
+// Master is a master's configuration.
+type Master struct {
+	// A master renders pillar and orchestrations with the settings that a minion has for its states.
+	Minion
+
+	Interface             string        `opt:"interface" default:"0.0.0.0"`
+	Port                  int           `opt:"ret_port" default:"4506"`
+	AutoAccept            bool          `opt:"auto_accept" default:"false"`
+	MaxPendingKeys        int           `opt:"max_pending_keys" default:"20000"`
+	Timeout               time.Duration `opt:"timeout" default:"5"`
+	KeepJobs              time.Duration `opt:"keep_jobs_seconds" default:"86400"`
+	LostAfter             time.Duration `opt:"job_lost_seconds" default:"3600"`
+	PillarSafeRenderError bool          `opt:"pillar_safe_render_error" default:"true"`
+}

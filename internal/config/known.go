@@ -1,0 +1,82 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/glob"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// Settings without a field fall into these groups. Each is a list of globs.
+const (
+	// Read from Opts by the code that needs them.
+	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
+		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
+		http_* proxy_* global_state_conditions`
+
+	// They tune Salt's own transport, workers and caches, which Brine does not have.
+	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
+		recon_randomize random_reauth_delay acceptance_wait_time_max return_retry_* request_channel_* master_tries
+		master_alive_interval ping_interval ping_on_rotate rotate_aes_key retry_dns* rejected_retry restart_on_error
+		loop_interval maintenance_interval fileserver_interval roots_update_interval fileserver_list_cache_time
+		gather_job_timeout max_open_files multiprocessing *_niceness sock_pool_size file_buffer_size con_cache
+		key_cache memcache_* cache_sreqs grains_cache* pillar_cache* verify_env ipv6 sign_pub_messages
+		*minion_sign_messages drop_messages_signature_fail *_algorithm reactor_worker_* reactor_refresh_interval
+		job_cache_store_endtime minion_jid_queue_hwm unique_jid optimization_order cython_enable salt_cp_chunk_size
+		state_aggregate enable_legacy_startup_events fileserver_verify_config key_logfile`
+
+	// Salt has them and Brine does not.
+	unsupported = `gitfs_* git_pillar_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
+		order_masters ext_pillar* on_demand_ext_pillar master_tops* fileserver_backend engines* *_dirs extension_modules
+		extmod_* providers returner *job_cache event_return* external_auth publisher_acl peer peer_run rest_* netapi_*
+		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
+		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
+		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
+		process_count_max modules_max_memory random_startup_delay grains_refresh_every discovery features gpg_* master_stats*
+		presence_events auth_events preserve_minion_cache permissive_pki_access master_sign_* master_roots autoload_dynamic_modules
+		reactor beacons* schedule* mine_* startup_states sls_list top_file start_event_grains autosign_* max_event_size`
+
+	// Ignoring these would weaken security, so Brine refuses them.
+	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist autoreject_file
+		decrypt_pillar key_pass signing_key_pass fips_mode ssl max_minions cmd_blacklist_glob cmd_whitelist_glob`
+)
+
+func inGroup(group, key string) bool {
+	return slices.ContainsFunc(strings.Fields(group), func(pattern string) bool { return glob.Match(pattern, key) })
+}
+
+// review warns of each setting that will have no effect, and refuses one that must not be ignored.
+func (m *Minion) review(given *value.Map) error {
+	var honoured []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Master]()) {
+		if key, _, _ := strings.Cut(field.Tag.Get("opt"), ","); key != "" {
+			honoured = append(honoured, key)
+		}
+	}
+	for key, v := range given.Fields() {
+		switch {
+		case slices.Contains(honoured, key) || inGroup(readElsewhere, key):
+		case inGroup(unsafeToIgnore, key):
+			if value.Truthy(v) {
+				return m.Errorf(key, "Brine does not support this setting, and ignoring it would weaken security; remove it")
+			}
+		case inGroup(needless, key):
+			m.Warnings = append(m.Warnings, Needless{m.Errorf(key, "has no effect, because Brine does not need it")})
+		case key == "fileserver_backend" && value.Repr(v) == "['roots']":
+		case inGroup(unsupported, key):
+			if value.Truthy(v) {
+				m.Warnings = append(m.Warnings, m.Errorf(key, "Brine does not support this setting, and ignores it"))
+			}
+		default:
+			m.Warnings = append(m.Warnings, m.Errorf(key, "is not a setting of Brine, and is kept for config.get%s",
+				diag.DidYouMean(key, honoured)))
+		}
+	}
+	return nil
+}
+
+// Needless is a warning that only a daemon's start is worth interrupting for.
+type Needless struct{ error }

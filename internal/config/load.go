@@ -1,0 +1,189 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/yaml"
+)
+
+const maxIncludeDepth = 16
+
+// Source says where a configuration comes from.
+type Source struct {
+	// Product is "salt" or "brine", and names the default folders.
+	Product string
+	// Dir is the configuration folder. With "", it is /etc/PRODUCT.
+	Dir string
+	// Overrides come from the command line, and win over the files.
+	Overrides *value.Map
+}
+
+// LoadMinion reads the file minion and what it includes. Without the file, the defaults apply.
+func LoadMinion(source Source) (*Minion, error) {
+	m := &Minion{}
+	if err := m.load(source, "minion", m); err != nil {
+		return nil, err
+	}
+	return m, m.settleID()
+}
+
+// LoadMaster reads the file master and what it includes. Without the file, the defaults apply.
+func LoadMaster(source Source) (*Master, error) {
+	m := &Master{}
+	if err := m.load(source, "master", m); err != nil {
+		return nil, err
+	}
+	if m.ID == "" {
+		m.ID = hostID() + "_master"
+	}
+	m.FileClient = "local"
+	m.Opts.Update(value.MapOf("id", m.ID, "file_client", m.FileClient))
+	return m, nil
+}
+
+// load fills settings, which is m or the Master that holds it.
+func (m *Minion) load(source Source, role string, settings any) (err error) {
+	if source.Dir == "" {
+		source.Dir = "/etc/" + source.Product
+	}
+	if source.Dir, err = filepath.Abs(source.Dir); err != nil {
+		return err
+	}
+	m.source, m.Dir, m.origins = source, source.Dir, map[string]diag.Position{}
+	main := filepath.Join(m.Dir, role)
+	given, err := m.readMain(main, role)
+	if err != nil {
+		return err
+	}
+	if err := m.review(given); err != nil {
+		return err
+	}
+	for key, v := range source.Overrides.Fields() {
+		given.Set(key, v)
+		m.origins[key] = diag.Position{File: "the command line"}
+	}
+	upgradeOldNames(given)
+	m.Opts = defaultPaths(source.Product, role, given)
+	m.Opts.Update(value.MapOf("conf_file", main, "config_dir", m.Dir, "__role", role))
+	m.Opts.Update(given)
+	return m.decode(settings)
+}
+
+func (m *Minion) readMain(path, role string) (*value.Map, error) {
+	given, err := m.readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		given = value.NewMap()
+	} else if err != nil {
+		return nil, err
+	}
+	defaultInclude, ok := given.Lookup("default_include")
+	if !ok {
+		defaultInclude = value.String(role + ".d/*.conf")
+	}
+	for _, patterns := range []value.Value{defaultInclude, given.Get("include")} {
+		included, err := m.readIncludes(patterns, filepath.Dir(path), 0)
+		if err != nil {
+			return nil, err
+		}
+		// A schedule is spread over files, because the schedule module saves its own.
+		if schedule := given.Map("schedule"); schedule != nil && included.Has("schedule") {
+			schedule.Update(included.Map("schedule"))
+			included.Delete("schedule")
+		}
+		given.Update(included)
+	}
+	return given, nil
+}
+
+// readIncludes merges the files deeply with each other, as Salt does.
+func (m *Minion) readIncludes(patterns value.Value, dir string, depth int) (*value.Map, error) {
+	merged := value.NewMap()
+	if depth > maxIncludeDepth {
+		return nil, m.Errorf("include", "files include each other more than %d deep", maxIncludeDepth)
+	}
+	globs, err := texts(patterns)
+	if err != nil {
+		return nil, m.Errorf("include", "%w", err)
+	}
+	for _, pattern := range globs {
+		if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(dir, pattern)
+		}
+		paths, err := filepath.Glob(pattern)
+		if err != nil {
+			return nil, m.Errorf("include", "%w", err)
+		}
+		for _, path := range paths {
+			if strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".") {
+				continue // an editor's lock or swap file
+			}
+			settings, err := m.readFile(path)
+			if err != nil {
+				return nil, err
+			}
+			nested, err := m.readIncludes(settings.Get("include"), filepath.Dir(path), depth+1)
+			if err != nil {
+				return nil, err
+			}
+			settings.Update(nested)
+			merged.UpdateDeep(settings, true)
+		}
+	}
+	return merged, nil
+}
+
+func (m *Minion) readFile(path string) (*value.Map, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the configuration: %w", err)
+	}
+	doc, err := yaml.LoadDocument(string(text))
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
+		fault.At.File = path
+	}
+	if err != nil || doc.Value == nil {
+		return value.NewMap(), err
+	}
+	settings, ok := doc.Value.(*value.Map)
+	if !ok {
+		return nil, diag.Errorf(diag.Position{File: path, Line: 1},
+			"a configuration file holds 'key: value' lines, but this one holds a %s", value.TypeOf(doc.Value))
+	}
+	for key := range settings.Fields() {
+		m.origins[key] = diag.Position{File: path, Line: doc.KeyLine(settings, key)}
+	}
+	return settings, nil
+}
+
+func upgradeOldNames(given *value.Map) {
+	if old, ok := given.Lookup("environment"); ok && given.Get("saltenv") == nil {
+		given.Set("saltenv", old)
+	}
+	if hours, ok := given.Get("keep_jobs").(value.Int); ok && !given.Has("keep_jobs_seconds") {
+		given.Set("keep_jobs_seconds", hours*3600)
+	}
+}
+
+func defaultPaths(product, role string, given *value.Map) *value.Map {
+	paths := value.MapOf(
+		"pki_dir", filepath.Join("/etc", product, "pki", role),
+		"cachedir", filepath.Join("/var/cache", product, role),
+		"data_dir", filepath.Join("/var/lib", product, role),
+		"sock_dir", filepath.Join("/var/run", product, role),
+		"log_file", filepath.Join("/var/log", product, role),
+		"pidfile", filepath.Join("/var/run", product+"-"+role+".pid"),
+	)
+	// Whoever moved the folder where Salt keeps such data, to run two daemons or to run without root, expects it there.
+	saltKeepsItIn := map[string]string{"master": "pki_dir", "minion": "cachedir"}[role]
+	if moved := given.Text(saltKeepsItIn); moved != "" && filepath.Clean(moved) != paths.Text(saltKeepsItIn) {
+		paths.Set("data_dir", value.String(filepath.Join(moved, "data")))
+	}
+	return paths
+}
