@@ -1,0 +1,214 @@
+package decl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"runtime/debug"
+	"sync"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// Services are what the process that hosts a job lends to it.
+type Services struct {
+	Config   *config.Minion
+	Registry *Registry
+	Node     Node
+	Files    Files
+	Log      *slog.Logger
+	JID      string
+	// Reads, if set, records what the job reads.
+	Reads *ReadSet
+	// Guard, if set, is asked before every call. If it reports true, its result stands in for the function's.
+	Guard func(*Function, value.Args) (Result, bool, error)
+	// Jobs is nil where there is no minion, as when a master compiles pillar.
+	Jobs Jobs
+	// Master is nil on a masterless minion.
+	Master Master
+}
+
+// Env is what the functions, states and templates of one job share. One
+// goroutine uses it at a time; Fork makes an Env for another.
+type Env struct {
+	Services
+	// SaltEnv is the environment of salt:// addresses that name none.
+	SaltEnv string
+
+	host   host.Writer
+	facts  *facts
+	shared *sync.Map
+}
+
+// Templates change these maps in place, so each job works on its own copies, made on first use.
+type facts struct{ grains, pillar, opts *value.Map }
+
+// NewEnv returns the Env of a new job.
+func NewEnv(s Services) *Env {
+	s.Log = cmp.Or(s.Log, slog.Default())
+	return &Env{s, cmp.Or(s.Config.SaltEnv, "base"), host.Open(), &facts{}, &sync.Map{}}
+}
+
+// In returns the same Env with another default environment.
+func (e *Env) In(saltenv string) *Env {
+	moved := *e
+	moved.SaltEnv = cmp.Or(saltenv, e.SaltEnv)
+	return &moved
+}
+
+// Fork returns an Env with its own grains, pillar and options, which start as e's.
+func (e *Env) Fork() *Env {
+	fork := *e
+	fork.facts = &facts{}
+	if e.facts.grains != nil {
+		fork.SetGrains(value.CopyMap(e.facts.grains))
+	}
+	if e.facts.pillar != nil {
+		fork.SetPillar(value.CopyMap(e.facts.pillar))
+	}
+	if e.facts.opts != nil {
+		fork.facts.opts = value.CopyMap(e.facts.opts)
+	}
+	return &fork
+}
+
+// Grains returns the job's grains.
+func (e *Env) Grains(ctx context.Context) (*value.Map, error) {
+	if e.facts.grains == nil {
+		grains, err := e.Node.Grains(ctx)
+		if err != nil {
+			return nil, err
+		}
+		e.SetGrains(value.CopyMap(grains))
+	}
+	return e.facts.grains, nil
+}
+
+// Pillar returns the job's pillar: the minion's last refreshed copy, until SetPillar replaces it.
+func (e *Env) Pillar(ctx context.Context) (*value.Map, error) {
+	if e.facts.pillar == nil {
+		pillar, err := e.Node.Pillar(ctx)
+		if err != nil {
+			return nil, err
+		}
+		e.SetPillar(value.CopyMap(pillar))
+	}
+	return e.facts.pillar, nil
+}
+
+// SetGrains gives the job these grains to own. With nil, it asks the Node again when it next needs them.
+func (e *Env) SetGrains(grains *value.Map) {
+	e.facts.grains = grains
+	e.Reads.watch(grains, ReadGrain, ReadGrainShape)
+}
+
+// SetPillar gives the job this pillar to own. With nil, it asks the Node again when it next needs it.
+func (e *Env) SetPillar(pillar *value.Map) {
+	e.facts.pillar = pillar
+	e.Reads.watch(pillar, ReadPillar, ReadPillarShape)
+}
+
+// Opts returns the job's own copy of the configuration, as templates see it.
+func (e *Env) Opts() *value.Map {
+	if e.facts.opts == nil {
+		e.facts.opts = value.CopyMap(e.Config.Opts)
+	}
+	return e.facts.opts
+}
+
+// Shared returns the job's one value of type T, which starts as zero. Forks
+// share it, so T guards itself with a mutex. It suits caches that last for a run.
+func Shared[T any](e *Env) *T {
+	key := reflect.TypeFor[T]()
+	stored, ok := e.shared.Load(key)
+	if !ok {
+		stored, _ = e.shared.LoadOrStore(key, new(T))
+	}
+	return stored.(*T)
+}
+
+// Origin says who made a call. Salt's cmd functions use a shell by default only for some.
+type Origin int
+
+const (
+	// FromCommandLine is a job, sent by a master or by salt-call.
+	FromCommandLine Origin = iota
+	// FromTemplate is a call in a template.
+	FromTemplate
+	// FromState is a state, or a call that a state or another function makes.
+	FromState
+)
+
+// StateInfo tells a state which declaration it is running for.
+type StateInfo struct {
+	ID, SLS string
+	At      diag.Position
+	Low     *value.Map
+}
+
+// Caller describes who is calling a function or a state.
+type Caller struct {
+	From  Origin
+	State *StateInfo // nil in an execution function
+}
+
+// Reader is what a Query or a state's Plan may use.
+type Reader struct {
+	host.Reader
+	*Env
+	Caller
+}
+
+// Writer is what an Action or a Step may use.
+type Writer struct {
+	host.Writer
+	*Env
+	Caller
+}
+
+// Reader returns the same access, without the means to change the machine.
+func (w Writer) Reader() Reader { return Reader{w.Writer.Reader, w.Env, w.Caller} }
+
+// Host returns a view of the machine, for the engines.
+func (e *Env) Host() host.Reader { return e.host.Reader }
+
+func (e *Env) writer(from Origin) Writer { return Writer{e.host, e, Caller{From: from}} }
+
+// Call runs an execution function by name.
+func (e *Env) Call(ctx context.Context, from Origin, name string, args value.Args) (result Result, err error) {
+	f, err := e.Registry.Function(name)
+	if err != nil {
+		return Result{}, err
+	}
+	if from == FromTemplate && !f.Tracked {
+		e.Reads.Add(ReadOpaque, f.Name)
+	}
+	if e.Guard != nil {
+		if result, replaced, err := e.Guard(f, args); replaced || err != nil {
+			return result, err
+		}
+	}
+	if f.Exclusive && e.Jobs != nil {
+		release, refusal, err := e.Jobs.TakeTurn(ctx, name, args)
+		if err != nil || refusal != nil {
+			return Result{Value: refusal, Retcode: 1}, err
+		}
+		defer release()
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			result, err = Result{}, e.crashed(name, cause)
+		}
+	}()
+	return f.run(ctx, e.writer(from), args)
+}
+
+func (e *Env) crashed(name string, cause any) error {
+	e.Log.Error("a function crashed", "function", name, "cause", cause, "stack", string(debug.Stack()))
+	return fmt.Errorf("%s crashed, which is a fault in Brine: %v", name, cause)
+}
