@@ -95,6 +95,12 @@ type Minion struct {
 	BackupMode         string      `opt:"backup_mode" default:"''"`
 	HashType           string      `opt:"hash_type" default:"sha256"`
 
+	ProxyHost     string   `opt:"proxy_host" default:"''"`
+	ProxyPort     int      `opt:"proxy_port" default:"0"`
+	ProxyUsername string   `opt:"proxy_username" default:"''"`
+	ProxyPassword string   `opt:"proxy_password" default:"''"`
+	NoProxy       []string `opt:"no_proxy" default:"[]"`
+
 	Grains            *value.Map `opt:"grains" default:"{}"`
 	GrainsDeepMerge   bool       `opt:"grains_deep_merge" default:"false"`
 	GrainsBlacklist   []string   `opt:"grains_blacklist" default:"[]"`

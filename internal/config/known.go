@@ -15,7 +15,7 @@ const (
 	// Read from Opts by the code that needs them.
 	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
 		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
-		http_* proxy_* global_state_conditions`
+		http_* global_state_conditions`
 
 	// They tune Salt's own transport, workers and caches, which Brine does not have.
 	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
