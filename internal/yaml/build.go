@@ -13,6 +13,7 @@ import (
 // builder turns the parser's nodes into values.
 type builder struct {
 	text    string
+	lines   [][]rune  // of text, split only when needed
 	doc     *Document // nil unless lines are wanted
 	anchors map[string]*anchored
 	depth   int
@@ -96,6 +97,9 @@ func (b *builder) content(n *goyaml.Node) (value.Value, error) {
 	if b.built.depth = max(b.built.depth, b.depth); b.depth > MaxDepth {
 		return nil, b.fail(n, errTooDeep)
 	}
+	if err := b.checkColons(n); err != nil {
+		return nil, err
+	}
 	isList := n.Kind == goyaml.SequenceNode
 	switch tag := n.Tag; {
 	case isList && (tag == "!!seq" || tag == "!"):
@@ -104,7 +108,7 @@ func (b *builder) content(n *goyaml.Node) (value.Value, error) {
 		return b.pairs(n)
 	case !isList && (tag == "!!map" || tag == "!"):
 		return b.mapping(n)
-	case !isList && tag == "!!set":
+	case !isList && tag == tagSet:
 		return b.set(n)
 	}
 	return nil, b.fail(n, fmt.Errorf("the tag %s is not supported on a list or mapping", n.Tag))

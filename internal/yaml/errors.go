@@ -49,11 +49,7 @@ func checkCharacters(text string) error {
 }
 
 // syntaxError turns the parser's error into one that says how to mend the commonest mistakes.
-func syntaxError(text string, err error) *diag.Error {
-	fault, ok := errors.AsType[*goyaml.LoadError](err)
-	if !ok {
-		return &diag.Error{Cause: err}
-	}
+func syntaxError(text string, fault *goyaml.LoadError) *diag.Error {
 	at, began := fault.Mark, fault.ContextMark
 	// The parser notices a missing colon or quote only further on, often at the end of the text.
 	lines := strings.Count(strings.TrimRight(text, "\r\n"), "\n") + 1
@@ -90,4 +86,38 @@ func advice(message string) string {
 		return "; a closing quote is missing"
 	}
 	return ""
+}
+
+// checkColons refuses stray colons that YAML 1.2 allows and Salt does not. They
+// come from a template that printed nothing, or from an IPv6 address in brackets.
+func (b *builder) checkColons(collection *goyaml.Node) error {
+	inFlow := collection.Style&goyaml.FlowStyle != 0
+	for i, n := range collection.Content {
+		if n.Kind != goyaml.ScalarNode || n.Style != 0 {
+			continue
+		}
+		isKey := collection.Kind == goyaml.MappingNode && i%2 == 0
+		switch {
+		case isKey && n.Value == "" && n.Anchor == "":
+			return b.fail(n, errors.New("the key before this ':' is missing"))
+		case inFlow && (strings.HasPrefix(n.Value, ":") || isKey && b.endsWithBareColon(n, collection.Content[i+1])):
+			return b.fail(n, errors.New("inside brackets, quote text that starts or ends with ':'"))
+		}
+	}
+	return nil
+}
+
+// endsWithBareColon tells [a:] from [a: ].
+func (b *builder) endsWithBareColon(key, v *goyaml.Node) bool {
+	if v.Kind != goyaml.ScalarNode || v.Value != "" || v.Style != 0 {
+		return false
+	}
+	if b.lines == nil {
+		for line := range strings.Lines(b.text) {
+			b.lines = append(b.lines, []rune(line))
+		}
+	}
+	line := b.lines[min(key.Line, len(b.lines))-1]
+	end := key.Column - 1 + utf8.RuneCountInString(key.Value)
+	return end+1 < len(line) && line[end] == ':' && strings.ContainsRune(",]}", line[end+1])
 }

@@ -4,15 +4,8 @@
 package yaml
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"strings"
 
-	goyaml "go.yaml.in/yaml/v4"
-	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-
-	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -76,46 +69,10 @@ func LoadDocument(text string) (*Document, error) {
 
 func (b *builder) load() (value.Value, error) {
 	b.text = strings.TrimPrefix(b.text, "\ufeff")
-	root, err := parse(b.text)
+	root, parsed, err := parse(b.text)
 	if root == nil {
 		return nil, err
 	}
+	b.text = parsed
 	return b.build(root)
-}
-
-var errTooDeep = fmt.Errorf("the YAML is nested more than %d levels deep", MaxDepth)
-
-// parse returns the root node of the only document in text, or nil if there is none.
-func parse(text string) (*goyaml.Node, error) {
-	if len(text) > MaxSize {
-		return nil, diag.Errorf(diag.Position{}, "the YAML is longer than %d MiB", MaxSize>>20)
-	}
-	if err := checkCharacters(text); err != nil {
-		return nil, err
-	}
-	limits := loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *loaderlimits.DepthContext) error {
-		if depth > MaxDepth {
-			return errTooDeep
-		}
-		return nil
-	}))
-	loader, err := goyaml.NewLoader(strings.NewReader(text), goyaml.WithPlugin(limits))
-	if err != nil {
-		return nil, err
-	}
-	var first, second goyaml.Node
-	if err := loader.Load(&first); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, syntaxError(text, err)
-	}
-	if err := loader.Load(&second); err == nil {
-		return nil, errorAt(text, second.Line, second.Column, errors.New("a second YAML document starts here, but only one is allowed"))
-	} else if !errors.Is(err, io.EOF) {
-		return nil, syntaxError(text, err)
-	}
-	if first.Kind == goyaml.DocumentNode {
-		return first.Content[0], nil
-	}
-	return &first, nil
 }

@@ -27,6 +27,7 @@ const (
 	tagFloat     = "!!float"
 	tagBinary    = "!!binary"
 	tagTimestamp = "!!timestamp"
+	tagSet       = "!!set"
 )
 
 // The forms of YAML 1.1's type repository.
