@@ -1,0 +1,110 @@
+package output
+
+import (
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/yaml"
+)
+
+func (p *printer) json(data value.Value) {
+	o := value.JSONOptions{Indent: p.Indent, Fallback: value.StrFallback}
+	if p.Indent == nil {
+		o.Indent, o.SortKeys = new(4), p.Opts.Text("output_indent") == "pretty"
+	} else if *p.Indent < 0 {
+		o.Indent = nil
+	}
+	var text string
+	text, p.err = value.JSON(data, o)
+	p.WriteString(text)
+}
+
+func (p *printer) yaml(data value.Value) {
+	o := yaml.DumpOptions{SortKeys: !p.KeepOrder, AllowUnicode: true, Flow: yaml.FlowOf(value.Bool(false))}
+	if p.Indent != nil && *p.Indent < 0 {
+		o.Flow = yaml.FlowOf(value.Bool(true))
+	} else if p.Indent != nil {
+		o.Indent = *p.Indent
+	}
+	var text string
+	text, p.err = yaml.Dump(data, o)
+	p.WriteString(text)
+}
+
+func (p *printer) raw(data value.Value) { p.line(0, p.safe(value.Str(data))) }
+
+// txt puts the minion's name before each line.
+func (p *printer) txt(data value.Value) {
+	returns, ok := data.(*value.Map)
+	if !ok {
+		p.pprint(data)
+	}
+	for minion, returned := range returns.Fields() {
+		for _, line := range lines(value.Str(returned)) {
+			p.line(0, p.safe(minion+": "+line))
+		}
+	}
+}
+
+// valuesOnly leaves out the minions' names, and gives each item of a list a line.
+func (p *printer) valuesOnly(data value.Value) {
+	returns, ok := data.(*value.Map)
+	if !ok {
+		returns = value.MapOf("", data)
+	}
+	for _, returned := range returns.All() {
+		items, isList := value.Items(returned)
+		if !isList {
+			items = []value.Value{returned}
+		}
+		for _, item := range items {
+			p.raw(item)
+		}
+	}
+}
+
+// keys lists salt-key's sections, each a list of names or a map from name to fingerprint.
+func (p *printer) keys(data value.Value) {
+	sections, ok := data.(*value.Map)
+	if !ok {
+		p.nested(data)
+	}
+	margin := ""
+	if p.Indent != nil {
+		margin = spaces(min(*p.Indent, value.MaxDepth))
+	}
+	for _, section := range sorted(sections.Keys()) {
+		title, titleColor, itemColor := keySection(value.Str(section))
+		p.line(0, p.paint(titleColor, margin+title+":"))
+		names, _ := value.Items(at(sections, section))
+		for _, name := range sorted(names) {
+			p.line(0, p.paint(itemColor, margin+value.Str(name)))
+		}
+		details, _ := at(sections, section).(*value.Map)
+		for _, name := range sorted(details.Keys()) {
+			p.line(0, p.paint(itemColor, margin+value.Str(name)+":  "+value.Str(at(details, name))))
+		}
+	}
+}
+
+func keySection(name string) (title string, titleColor, itemColor color) {
+	switch name {
+	case "minions":
+		return "Accepted Keys", lightGreen, green
+	case "minions_pre":
+		return "Unaccepted Keys", lightRed, red
+	case "minions_denied":
+		return "Denied Keys", lightMagenta, magenta
+	case "minions_rejected":
+		return "Rejected Keys", lightBlue, blue
+	case "local":
+		return "Local Keys", lightMagenta, magenta
+	}
+	return name, cyan, cyan
+}
+
+func (p *printer) pprint(data value.Value) {
+	indent := 1
+	if p.Indent != nil && *p.Indent >= 0 {
+		indent = *p.Indent
+	}
+	p.line(0, p.safe(value.Pretty(data, indent)))
+}
