@@ -3,6 +3,11 @@ package builtin
 
 import (
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/cmd"
+	"github.com/brine-cm/brine/internal/mod/config"
+	"github.com/brine-cm/brine/internal/mod/grains"
+	"github.com/brine-cm/brine/internal/mod/pillar"
+	"github.com/brine-cm/brine/internal/mod/test"
 )
 
 // Registry returns all built-in functions and states.
@@ -14,5 +19,10 @@ func Registry() *decl.Registry {
 func Modules() []decl.Module {
 	return []decl.Module{
 		// In alphabetical order.
+		cmd.Module,
+		config.Module,
+		grains.Module,
+		pillar.Module,
+		test.Module,
 	}
 }

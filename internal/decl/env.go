@@ -149,6 +149,8 @@ type StateInfo struct {
 	ID, SLS string
 	At      diag.Position
 	Low     *value.Map
+	// Triggers is as in StateCall.
+	Triggers []string
 }
 
 // Caller describes who is calling a function or a state.

@@ -35,6 +35,8 @@ type StateCall struct {
 	Dry bool
 	// Watch asks for the state's Watch plan.
 	Watch bool
+	// Triggers names the watched states that changed, each as "module: id".
+	Triggers []string
 }
 
 // Outcome is how a state ended.
@@ -108,7 +110,7 @@ func (f *StateFunction) Run(ctx context.Context, env *Env, call StateCall) (outc
 		}
 	}()
 	w := env.writer(FromState)
-	w.State = &StateInfo{ID: call.ID, SLS: call.SLS, At: call.At, Low: call.Low}
+	w.State = &StateInfo{ID: call.ID, SLS: call.SLS, At: call.At, Low: call.Low, Triggers: call.Triggers}
 	plan, err := f.plan(ctx, w.Reader(), call)
 	outcome.Name = plan.Name
 	outcome.Extra.Update(plan.Extra)

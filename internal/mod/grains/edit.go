@@ -1,0 +1,205 @@
+package grains
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/yaml"
+)
+
+// edit is a change to the static grains.
+type edit struct {
+	values      *value.Map // new values of top-level grains
+	destructive bool       // None removes a grain
+	keepPillar  bool
+}
+
+// save writes the edit to the grains file, and shows it to this job and to the minion.
+func (e edit) save(ctx context.Context, w decl.Writer) error {
+	grains, err := w.Grains(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.rewriteFile(w); err != nil {
+		return err
+	}
+	e.applyTo(grains)
+	if err := w.Node.Refresh(ctx, decl.RefreshGrains); err != nil || e.keepPillar {
+		return err
+	}
+	return w.Node.Refresh(ctx, decl.RefreshPillar)
+}
+
+func (e edit) applyTo(grains *value.Map) {
+	for key, v := range e.values.All() {
+		if v == nil && e.destructive {
+			grains.DeleteKey(key)
+		} else {
+			grains.SetKey(key, value.Copy(v))
+		}
+	}
+}
+
+func (e edit) rewriteFile(w decl.Writer) error {
+	if err := w.MkdirAll(w.Config.Dir, 0o755); err != nil {
+		return err
+	}
+	unlock, err := w.LockDir(w.Config.Dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	path := filepath.Join(w.Config.Dir, "grains")
+	if target, err := w.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	static, err := readFile(w.Reader(), path)
+	if err != nil {
+		return err
+	}
+	e.applyTo(static)
+	text, err := yaml.Dump(static, yaml.DumpOptions{Flow: yaml.FlowNever, SortKeys: true, AllowUnicode: true, NoAliases: true})
+	if err != nil {
+		return err
+	}
+	return w.WriteFile(path, strings.NewReader(text), host.Attributes{})
+}
+
+// readFile refuses a file that it cannot understand, because rewriting it would lose grains.
+func readFile(h decl.Reader, path string) (*value.Map, error) {
+	content, err := h.ReadFile(path)
+	if err != nil && !host.IsAbsent(err) {
+		return nil, err
+	}
+	loaded, err := yaml.Load(string(content))
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
+		fault.At.File = path
+	}
+	if err != nil {
+		return nil, err
+	}
+	static, ok := loaded.(*value.Map)
+	if !ok && loaded != nil {
+		return nil, diag.Errorf(diag.Position{File: path}, "must hold a mapping, but holds a %s", value.TypeOf(loaded))
+	}
+	return static.Clone(), nil
+}
+
+// assignment gives a value to a grain that may be nested.
+type assignment struct {
+	path, delimiter    string
+	value              value.Value
+	force, destructive bool
+}
+
+// settled reports whether the grain already is as wanted.
+func (a assignment) settled(grains *value.Map) bool {
+	current, found := value.Traverse(grains, a.path, a.delimiter)
+	return found && value.Equal(current, a.value) && (a.value != nil || !a.destructive)
+}
+
+// careful is edit, but it does not replace a collection, or a plain value by one, unless forced.
+func (a assignment) careful(grains *value.Map) (edit, error) {
+	current, _ := value.Traverse(grains, a.path, a.delimiter)
+	switch {
+	case a.force || current == nil:
+	case isCollection(current):
+		return edit{}, fmt.Errorf("The key '%s' exists but is a dict or a list. Use 'force=True' to overwrite.", a.path)
+	case isCollection(a.value):
+		return edit{}, fmt.Errorf("The key '%s' exists and the given value is a dict or a list. Use 'force=True' to overwrite.", a.path)
+	}
+	return a.edit(grains)
+}
+
+func isCollection(v value.Value) bool {
+	switch v.(type) {
+	case *value.Map, *value.List:
+		return true
+	}
+	return false
+}
+
+// edit wraps the value in copies of the collections that lead to it.
+func (a assignment) edit(grains *value.Map) (edit, error) {
+	delimiter := cmp.Or(a.delimiter, ":")
+	steps, v := strings.Split(a.path, delimiter), a.value
+	for i := len(steps) - 1; i > 0; i-- {
+		path, key := strings.Join(steps[:i], delimiter), steps[i]
+		parent, found := value.Traverse(grains, path, delimiter)
+		switch parent := value.Copy(parent).(type) {
+		case *value.Map:
+			edit{values: value.MapOf(key, v), destructive: a.destructive}.applyTo(parent)
+			v = parent
+		case *value.List:
+			v = setInList(parent, key, v)
+		default:
+			if found && !a.force && !value.Equal(parent, value.String(key)) {
+				return edit{}, fmt.Errorf("The key '%s' value is '%s', which is different from the provided key '%s'. "+
+					"Use 'force=True' to overwrite.", path, value.Str(parent), key)
+			}
+			v = value.MapOf(key, v)
+		}
+	}
+	return edit{values: value.MapOf(steps[0], v), destructive: a.destructive}, nil
+}
+
+// setInList treats a list as a mapping made of names and small mappings.
+func setInList(list *value.List, key string, v value.Value) *value.List {
+	found := false
+	for i, item := range list.Items {
+		if m, ok := item.(*value.Map); ok && m.Has(key) {
+			m.Set(key, v)
+			found = true
+		} else if value.Equal(item, value.String(key)) {
+			list.Items[i], found = value.MapOf(key, v), true
+		}
+	}
+	if !found {
+		list.Append(value.MapOf(key, v))
+	}
+	return list
+}
+
+// listGrain is a grain that holds a list.
+type listGrain struct {
+	path, delimiter string
+	items           []value.Value
+	exists          bool
+}
+
+// findList finds a list, which is empty if the grain is missing. With convert, another value becomes its one item.
+func findList(grains *value.Map, path, delimiter string, convert bool) (l listGrain, isList bool) {
+	current, exists := value.Traverse(grains, path, delimiter)
+	l = listGrain{path: path, delimiter: delimiter, exists: exists}
+	if list, ok := current.(*value.List); ok {
+		l.items = list.Items
+		return l, true
+	}
+	if current != nil {
+		l.items = []value.Value{current}
+	}
+	return l, convert || !exists
+}
+
+func (l listGrain) replace(grains *value.Map, items []value.Value) (edit, error) {
+	return assignment{path: l.path, delimiter: l.delimiter, value: value.ListOf(items...)}.edit(grains)
+}
+
+func (l listGrain) with(more []value.Value) []value.Value { return slices.Concat(l.items, more) }
+
+// several returns the items of a list, or else v alone.
+func several(v value.Value) []value.Value {
+	if list, ok := v.(*value.List); ok {
+		return list.Items
+	}
+	return []value.Value{v}
+}
