@@ -12,15 +12,15 @@ import (
 )
 
 // RelatedError is a cause that involves an earlier line as well. A caller that
-// loads generated text may change Line to that of the source.
+// loads generated text may change At to that of the source.
 type RelatedError struct {
 	Problem  string
-	Relation string // such as "first used on"
-	Line     int
+	Relation string // such as "first used at"
+	At       diag.Position
 }
 
 func (e *RelatedError) Error() string {
-	return fmt.Sprintf("%s (%s line %d)", e.Problem, e.Relation, e.Line)
+	return fmt.Sprintf("%s (%s %s)", e.Problem, e.Relation, e.At)
 }
 
 func errorAt(text string, line, column int, cause error) *diag.Error {
@@ -65,7 +65,7 @@ func syntaxError(text string, fault *goyaml.LoadError) *diag.Error {
 	}
 	problem := fault.Message + advice(fault.Message)
 	if began.Line > 0 && began.Line != at.Line {
-		e.Cause = &RelatedError{problem, fault.ContextMsg + " that starts on", began.Line}
+		e.Cause = &RelatedError{problem, fault.ContextMsg + " that starts at", diag.Position{Line: began.Line}}
 	} else {
 		e.Cause = errors.New(problem)
 	}

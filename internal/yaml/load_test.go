@@ -48,7 +48,7 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		line, column int
 		cause        string
 	}{
-		{"a: 1\nb: 2\na: 3", 3, 1, "conflicting ID 'a' (first used on line 1)"},
+		{"a: 1\nb: 2\na: 3", 3, 1, "conflicting ID 'a' (first used at line 1)"},
 		{"yes: 1\ntrue: 2", 2, 1, "conflicting ID True"},
 		{"a:\n\tb: 1", 2, 1, "indented with a tab"},
 		{"a:\n  b: 1\n \tc: 2", 3, 2, "indented with a tab"},
