@@ -9,13 +9,41 @@ import (
 )
 
 // Equal is Python's ==. Maps are equal whatever their order.
-func Equal(a, b Value) bool { return equal(a, b, 0) }
+func Equal(a, b Value) bool {
+	var c comparer
+	return c.equal(a, b, 0)
+}
 
-func equal(a, b Value, depth int) bool {
+// After this many containers a comparer starts to remember them. Containers
+// that share their items, or hold themselves, would otherwise take forever.
+const rememberAfter = 100
+
+type comparer struct {
+	containers int
+	seen       map[[2]Value]bool
+}
+
+// settled reports whether two containers need no further look. A pair that was
+// seen before is equal or still open, because a difference ends the comparison.
+func (c *comparer) settled(a, b Value) bool {
+	if c.containers++; a == b || c.containers <= rememberAfter {
+		return a == b
+	}
+	if c.seen == nil {
+		c.seen = map[[2]Value]bool{}
+	}
+	pair := [2]Value{a, b}
+	seen := c.seen[pair]
+	c.seen[pair] = true
+	return seen
+}
+
+func (c *comparer) equal(a, b Value, depth int) bool {
 	if depth > MaxDepth {
 		return false
 	}
-	same := func(x, y Value) bool { return equal(x, y, depth+1) }
+	a, b = Plain(a), Plain(b)
+	same := func(x, y Value) bool { return c.equal(x, y, depth+1) }
 	switch a := a.(type) {
 	case Bool, Int, BigInt, Float:
 		order, ok := compareNumbers(a, b)
@@ -25,16 +53,16 @@ func equal(a, b Value, depth int) bool {
 		return ok && a.DateOnly == b.DateOnly && a.Zoned == b.Zoned && a.Equal(b.Time)
 	case *List:
 		b, ok := b.(*List)
-		return ok && (a == b || slices.EqualFunc(a.Items, b.Items, same))
+		return ok && (c.settled(a, b) || slices.EqualFunc(a.Items, b.Items, same))
 	case *Tuple:
 		b, ok := b.(*Tuple)
-		return ok && (a == b || slices.EqualFunc(a.Items, b.Items, same))
+		return ok && (c.settled(a, b) || slices.EqualFunc(a.Items, b.Items, same))
 	case *Set:
 		b, ok := b.(*Set)
-		return ok && equal(&a.Members, &b.Members, depth)
+		return ok && c.equal(&a.Members, &b.Members, depth)
 	case *Map:
 		b, ok := b.(*Map)
-		return ok && (a == b || a.Len() == b.Len() && !slices.ContainsFunc(a.readAll(), func(e entry) bool {
+		return ok && (c.settled(a, b) || a.Len() == b.Len() && !slices.ContainsFunc(a.readAll(), func(e entry) bool {
 			other, found := b.lookup(e.hash)
 			return !found || !same(e.value, other)
 		}))
@@ -52,6 +80,7 @@ func Contains(items []Value, v Value) bool {
 func Compare(a, b Value) (int, error) { return compare(a, b, 0) }
 
 func compare(a, b Value, depth int) (int, error) {
+	a, b = Plain(a), Plain(b)
 	if isNumber(a) && isNumber(b) {
 		order, _ := compareNumbers(a, b)
 		return order, nil

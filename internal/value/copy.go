@@ -1,60 +1,64 @@
 package value
 
+import "slices"
+
 // Copy is Python's copy.deepcopy: what was shared within v is shared within the copy.
 func Copy(v Value) Value {
 	var c copier
-	return c.copy(v)
+	made := c.shallow(v)
+	for i := 0; i < len(c.unfilled); i++ {
+		c.fill(c.unfilled[i])
+	}
+	return made
 }
 
 // CopyMap is Copy for a map. The copy is never nil.
 func CopyMap(m *Map) *Map { return Copy(m).(*Map) }
 
-type copier struct{ done map[Value]Value }
+// A copier keeps a queue, not a call stack, so no depth of nesting is too much.
+type copier struct {
+	done     map[Value]Value
+	unfilled []Value // copies that still hold the original's items
+}
 
-func (c *copier) copy(v Value) Value {
+func (c *copier) shallow(v Value) Value {
 	switch v.(type) {
 	case *List, *Tuple, *Set, *Map:
-		if made, ok := c.done[v]; ok {
-			return made
-		}
+	default:
+		return v
+	}
+	made, ok := c.done[v]
+	if ok {
+		return made
 	}
 	switch v := v.(type) {
 	case *List:
-		made := &List{}
-		c.remember(v, made)
-		made.Items = c.items(v.Items)
-		return made
+		made = ListOf(slices.Clone(v.Items)...)
 	case *Tuple:
-		made := &Tuple{}
-		c.remember(v, made)
-		made.Items = c.items(v.Items)
-		return made
+		made = TupleOf(slices.Clone(v.Items)...)
 	case *Set:
-		made := &Set{Members: *v.Members.Clone()}
-		c.remember(v, made)
-		return made
+		made = &Set{Members: *v.Members.Clone()}
 	case *Map:
-		made := v.Clone()
-		c.remember(v, made)
-		for i := range made.entries {
-			made.entries[i].value = c.copy(made.entries[i].value)
-		}
-		return made
+		made = v.Clone()
 	}
-	return v
-}
-
-func (c *copier) remember(original, made Value) {
 	if c.done == nil {
 		c.done = map[Value]Value{}
 	}
-	c.done[original] = made
+	c.done[v] = made
+	c.unfilled = append(c.unfilled, made)
+	return made
 }
 
-func (c *copier) items(items []Value) []Value {
-	made := make([]Value, len(items))
-	for i, item := range items {
-		made[i] = c.copy(item)
+func (c *copier) fill(made Value) {
+	switch made := made.(type) {
+	case *List, *Tuple:
+		items, _ := Items(made)
+		for i, item := range items {
+			items[i] = c.shallow(item)
+		}
+	case *Map:
+		for i := range made.entries {
+			made.entries[i].value = c.shallow(made.entries[i].value)
+		}
 	}
-	return made
 }

@@ -216,7 +216,7 @@ func (m *Map) reindex() {
 
 // Hashable reports whether Python allows v as a key.
 func Hashable(v Value) bool {
-	switch v := v.(type) {
+	switch v := Plain(v).(type) {
 	case *List, *Map, *Set:
 		return false
 	case *Tuple:
@@ -237,7 +237,7 @@ func hashString(key string) string {
 
 // hash is the same for two keys exactly when Python finds them equal, so True, 1 and 1.0 are one key.
 func hash(key Value) string {
-	switch key := key.(type) {
+	switch key := Plain(key).(type) {
 	case String:
 		return hashString(string(key))
 	case Bool:

@@ -88,6 +88,11 @@ func (p *printer) value(v Value) {
 		})
 	case interface{ Repr() string }:
 		p.WriteString(v.Repr())
+	case Subtype:
+		p.value(v.Plain())
+	case Wrapper:
+		open, inner, shut := v.Wrapped()
+		p.container(v, open, shut, 1, func(int) { p.value(inner) })
 	default:
 		p.WriteString("<" + v.Type() + ">")
 	}

@@ -66,6 +66,28 @@ func (t Time) Type() string {
 	return "datetime"
 }
 
+// A Subtype is another package's variant of a type here, such as a string that
+// is marked as safe. It is equal to, and the same key as, its plain value.
+type Subtype interface {
+	Value
+	Plain() Value
+}
+
+// Plain returns the plain value of a Subtype, and any other value as it is.
+func Plain(v Value) Value {
+	if sub, ok := v.(Subtype); ok {
+		return sub.Plain()
+	}
+	return v
+}
+
+// A Wrapper is another package's value that prints as one value between two
+// texts. Unlike a Repr method, that is safe if the value contains the wrapper.
+type Wrapper interface {
+	Value
+	Wrapped() (open string, inner Value, shut string)
+}
+
 // TypeOf is Value.Type that also accepts None.
 func TypeOf(v Value) string {
 	if v == nil {
