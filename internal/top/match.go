@@ -1,0 +1,159 @@
+package top
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/target"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// States returns what the state top files give this minion, in order. file is
+// the top file's path. If saltenv is set, only that environment counts.
+func (t *Tree) States(ctx context.Context, file, saltenv string) ([]Ref, error) {
+	c := t.env.Config
+	if !slices.Contains([]string{"merge", "merge_all", "same"}, c.TopMergingStrategy) {
+		return nil, c.Errorf("top_file_merging_strategy", "must be merge, merge_all or same")
+	}
+	envs, err := t.envs(ctx, cmp.Or(saltenv, c.StateTopSaltEnv), c.EnvOrder)
+	if err != nil {
+		return nil, err
+	}
+	tops := map[string][]section{}
+	for _, env := range envs {
+		if tops[env], err = t.load(ctx, env, file); err != nil {
+			return nil, err
+		}
+	}
+	var sections []section
+	switch {
+	case c.TopMergingStrategy == "merge_all":
+		sections = combine(envs, tops, func(old, later rule) rule {
+			later.refs = append(old.refs, later.refs...)
+			return later
+		})
+	case c.TopMergingStrategy == "same":
+		sections = ownSections(envs, tops, c.DefaultTop)
+	case len(envs) == 1:
+		sections = combine(envs, tops, laterWins)
+	default:
+		sections = baseFirst(envs, tops)
+	}
+	return t.match(ctx, sections, saltenv)
+}
+
+// Pillar returns what the pillar top files give this minion, in order. If
+// pillarenv is set, only that environment counts.
+func (t *Tree) Pillar(ctx context.Context, pillarenv string) ([]Ref, error) {
+	envs, err := t.envs(ctx, pillarenv, nil)
+	if err != nil {
+		return nil, err
+	}
+	tops := map[string][]section{}
+	for _, env := range envs {
+		if tops[env], err = t.load(ctx, env, t.env.Config.StateTop); err != nil {
+			return nil, err
+		}
+	}
+	sections := combine(envs, tops, laterWins)
+	for _, s := range sections {
+		slices.SortStableFunc(s.rules, func(a, b rule) int { return cmp.Compare(a.order, b.order) })
+	}
+	return t.match(ctx, sections, pillarenv)
+}
+
+// envs lists the environments whose top files are read.
+func (t *Tree) envs(ctx context.Context, only string, order []string) ([]string, error) {
+	if only != "" {
+		return []string{only}, nil
+	}
+	envs, err := t.env.SaltEnvs(ctx)
+	if len(order) > 0 {
+		envs = slices.DeleteFunc(slices.Clone(order), func(env string) bool { return !slices.Contains(envs, env) })
+	}
+	return envs, err
+}
+
+func laterWins(_, later rule) rule { return later }
+
+// combine gives each environment one section, with the rules of every top file.
+// merge settles a target that is written twice.
+func combine(envs []string, tops map[string][]section, merge func(old, later rule) rule) (sections []section) {
+	places := map[[2]string]int{}
+	for _, env := range envs {
+		for _, s := range tops[env] {
+			i := slices.IndexFunc(sections, func(other section) bool { return other.saltenv == s.saltenv })
+			if i < 0 {
+				i, sections = len(sections), append(sections, section{saltenv: s.saltenv})
+			}
+			for _, r := range s.rules {
+				key := [2]string{s.saltenv, value.Str(r.target)}
+				if place, ok := places[key]; ok {
+					sections[i].rules[place] = merge(sections[i].rules[place], r)
+				} else {
+					places[key] = len(sections[i].rules)
+					sections[i].rules = append(sections[i].rules, r)
+				}
+			}
+		}
+	}
+	return sections
+}
+
+// baseFirst lets the base top file speak for any environment, and another only for its own, if base did not.
+func baseFirst(envs []string, tops map[string][]section) []section {
+	sections := combine([]string{"base"}, tops, laterWins)
+	for _, env := range envs {
+		if len(about(env, sections)) == 0 {
+			sections = append(sections, about(env, tops[env])...)
+		}
+	}
+	return sections
+}
+
+// ownSections lets each top file speak for its own environment, and the fallback's for those that have none.
+func ownSections(envs []string, tops map[string][]section, fallback string) (sections []section) {
+	for _, env := range envs {
+		top := tops[env]
+		if len(top) == 0 {
+			top = tops[fallback]
+		}
+		sections = append(sections, about(env, top)...)
+	}
+	return sections
+}
+
+func about(saltenv string, sections []section) []section {
+	return slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return s.saltenv != saltenv })
+}
+
+func (t *Tree) match(ctx context.Context, sections []section, only string) (refs []Ref, err error) {
+	minion := target.Minion{ID: t.env.Config.ID}
+	if minion.Grains, err = t.env.Grains(ctx); err != nil {
+		return nil, err
+	}
+	if minion.Pillar, err = t.env.Pillar(ctx); err != nil {
+		return nil, err
+	}
+	if only != "" {
+		sections = about(only, sections)
+	}
+	for _, s := range sections {
+		refs = append(refs, t.matching(s.rules, minion)...)
+	}
+	return refs, nil
+}
+
+func (t *Tree) matching(rules []rule, minion target.Minion) (refs []Ref) {
+	for _, r := range rules {
+		parsed, err := target.Parse(r.target, r.kind, target.Options{Nodegroups: t.env.Config.Nodegroups})
+		if err != nil {
+			t.env.Log.Warn(diag.Errorf(r.at, "this target matches nothing: %w", err).Error())
+		} else if parsed.Match(minion) == target.Yes {
+			refs = append(append(refs, r.refs...), t.matching(r.nested, minion)...)
+		}
+	}
+	return refs
+}
