@@ -7,6 +7,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/grains"
 	"github.com/brine-cm/brine/internal/mod/pillar"
+	"github.com/brine-cm/brine/internal/mod/state"
 	"github.com/brine-cm/brine/internal/mod/test"
 )
 
@@ -23,6 +24,7 @@ func Modules() []decl.Module {
 		config.Module,
 		grains.Module,
 		pillar.Module,
+		state.Module,
 		test.Module,
 	}
 }

@@ -89,6 +89,9 @@ func run(ctx context.Context, c Command) (Exit, error) {
 	if len(c.Args) == 0 {
 		return Exit{}, errors.New("the command is empty")
 	}
+	if err := c.applyRunAs(ctx); err != nil {
+		return Exit{}, err
+	}
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, ErrTimeout)

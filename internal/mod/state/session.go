@@ -1,0 +1,221 @@
+// Package state holds the functions that compile, show and run states.
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-cm/brine/internal/apply"
+	"github.com/brine-cm/brine/internal/compile"
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/top"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// Module is Salt's state module.
+var Module = decl.Module{Name: "state", Defs: []decl.Def{
+	&applyStates, &testStates, &highstate, &topFile, &sls, &slsID, &single, &high, &low, &template, &templateText,
+	&showHighstate, &showLowstate, &showSLS, &showLowSLS, &showStates, &showTop, &showUsage, &slsExists, &idExists,
+	&disable, &enable, &listDisabled, &running,
+}}
+
+// Salt's return codes.
+const (
+	compileFailed = 1
+	statesFailed  = 2
+	pillarFailed  = 5
+)
+
+// options are the arguments of every function that compiles states.
+type options struct {
+	Test        decl.Opt[bool] `arg:"test" doc:"Only report what would change."`
+	Exclude     value.Value    `arg:"exclude" doc:"States to leave out: SLS names separated by commas, or a list of {sls: NAME} and {id: ID}."`
+	Queue       value.Value    `arg:"queue" doc:"Wait for other state runs to end, instead of failing."`
+	Concurrent  bool           `arg:"concurrent" default:"false" doc:"Run even while another state run does."`
+	Pillar      *value.Map     `arg:"pillar" doc:"Data to merge over the pillar, for this call."`
+	SaltEnv     string         `arg:"saltenv" doc:"The environment of the SLS files."`
+	PillarEnv   string         `arg:"pillarenv" doc:"The only pillar environment to use."`
+	Mock        bool           `arg:"mock" default:"false" doc:"Go through the states without calling them."`
+	PillarEnc   string         `arg:"pillar_enc,unsupported" doc:"The renderer that decrypts pillar."`
+	LocalConfig string         `arg:"localconfig,unsupported" doc:"A file of other minion settings."`
+	SyncMods    value.Value    `arg:"sync_mods,unsupported" doc:"The kinds of custom module to sync first."`
+	Cache       bool           `arg:"cache,unsupported" doc:"Reuse the last compiled states."`
+	Force       bool           `arg:"force,unsupported" doc:"Run in spite of pillar errors."`
+}
+
+// commonArgs also take other named arguments, which Salt passes over.
+type commonArgs struct {
+	options
+	Other *value.Map `arg:"**" doc:"Others are warned about and ignored."`
+}
+
+// names is a list, or a text that holds names separated by commas.
+type names []string
+
+func (n *names) Parse(v value.Value) error {
+	items, ok := value.Items(v)
+	if !ok {
+		items = value.Strings(strings.Split(value.Str(v), ",")).Items
+	}
+	for _, item := range items {
+		if name := strings.TrimSpace(value.Str(item)); name != "" {
+			*n = append(*n, name)
+		}
+	}
+	return nil
+}
+
+// A session is one function's view of the tree, with a fresh pillar.
+type session struct {
+	env     *decl.Env
+	saltenv string // "" for all
+	exclude []compile.Exclusion
+	run     apply.Options
+}
+
+// A refusal is an error that Salt returns as a list of messages.
+type refusal struct {
+	retcode  int
+	messages []string
+}
+
+func (r *refusal) Error() string { return strings.Join(r.messages, "\n") }
+
+// within opens a session for work, and turns faults in the tree or the pillar into Salt's lists of messages.
+func (a commonArgs) within(ctx context.Context, env *decl.Env, work func(*session) (decl.Result, error)) (result decl.Result, _ error) {
+	s, err := a.open(ctx, env.Fork())
+	if err == nil {
+		result, err = work(s)
+	}
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return decl.Result{Value: value.Strings(r.messages), Retcode: r.retcode}, nil
+	}
+	faults, ok := errors.AsType[compile.Errors](err)
+	if _, located := errors.AsType[*diag.Error](err); !ok && !located {
+		return result, err
+	} else if !ok {
+		faults = compile.Errors{err}
+	}
+	messages := value.ListOf()
+	for _, fault := range faults {
+		messages.Append(value.String(fault.Error()))
+	}
+	return decl.Result{Value: messages, Retcode: compileFailed}, nil
+}
+
+func (a commonArgs) open(ctx context.Context, env *decl.Env) (_ *session, err error) {
+	s := &session{env: env.In(a.SaltEnv), saltenv: cmp.Or(a.SaltEnv, env.Config.SaltEnv)}
+	if env.Config.LockSaltEnv && a.SaltEnv != "" && a.SaltEnv != env.Config.SaltEnv {
+		return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
+	}
+	if s.exclude, err = a.exclusions(); err != nil {
+		return nil, err
+	}
+	s.run = apply.Options{Mock: a.Mock, Pillar: decl.PillarRequest{SaltEnv: a.SaltEnv, PillarEnv: a.PillarEnv, Override: a.Pillar}}
+	fresh, err := env.Node.CompilePillar(ctx, s.run.Pillar)
+	if err != nil {
+		return nil, err
+	} else if faults := pillar.Errors(fresh); len(faults) > 0 {
+		return nil, &refusal{pillarFailed, append([]string{"Pillar failed to render with the following messages:"}, faults...)}
+	}
+	env.SetPillar(fresh)
+	if s.run.Dry, err = a.isDry(ctx, env, fresh); err != nil {
+		return nil, err
+	}
+	env.Opts().Set("test", value.Bool(s.run.Dry))
+	for key, setting := range value.MapOf("saltenv", a.SaltEnv, "pillarenv", a.PillarEnv).Fields() {
+		if value.Truthy(setting) {
+			env.Opts().Set(key, setting)
+		}
+	}
+	a.warnOfOthers(env)
+	return s, nil
+}
+
+// isDry follows Salt: without the argument, Test=True or a test setting in the options, grains or pillar counts.
+func (a commonArgs) isDry(ctx context.Context, env *decl.Env, pillar *value.Map) (bool, error) {
+	if a.Test.Set {
+		return a.Test.Value, nil
+	}
+	for name, v := range a.Other.Fields() {
+		if strings.EqualFold(name, "test") {
+			return value.Truthy(v), nil
+		}
+	}
+	grains, err := env.Grains(ctx)
+	yes := value.Bool(true)
+	return value.Truthy(env.Opts().Get("test")) || grains.Get("test") == yes || pillar.Get("test") == yes && !a.Pillar.Has("test"), err
+}
+
+func (a commonArgs) warnOfOthers(env *decl.Env) {
+	for name := range a.Other.Fields() {
+		var known []string
+		for _, p := range decl.Describe[options]() {
+			known = append(known, p.Name)
+		}
+		if !strings.HasPrefix(name, "__") && !strings.EqualFold(name, "test") {
+			env.Log.Warn(fmt.Sprintf("the argument '%s' is unknown, and is ignored%s", name, diag.DidYouMean(name, known)))
+		}
+	}
+}
+
+func (a commonArgs) exclusions() ([]compile.Exclusion, error) {
+	switch given := a.Exclude.(type) {
+	case nil:
+		return nil, nil
+	case value.String:
+		var files names
+		_ = files.Parse(given) // text always parses
+		return compile.ParseExclusions(value.Strings(files))
+	}
+	return compile.ParseExclusions(a.Exclude)
+}
+
+// named loads SLS files by name.
+func (s *session) named(ctx context.Context, mods names) (*compile.High, error) {
+	s.env.Opts().Set("saltenv", value.String(s.env.SaltEnv))
+	refs := make([]top.Ref, len(mods))
+	for i, name := range mods {
+		refs[i] = top.Ref{SaltEnv: s.env.SaltEnv, SLS: name}
+	}
+	return compile.Load(ctx, s.env, refs)
+}
+
+func (s *session) matches(ctx context.Context, file string) ([]top.Ref, error) {
+	return top.NewTree(s.env).States(ctx, cmp.Or(file, s.env.Config.StateTop), s.saltenv)
+}
+
+// assigned loads the SLS files that a top file gives the minion, or only those in whitelist.
+func (s *session) assigned(ctx context.Context, file string, whitelist names) (*compile.High, error) {
+	refs, err := s.matches(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	if len(whitelist) > 0 {
+		refs = slices.DeleteFunc(refs, func(ref top.Ref) bool { return !slices.Contains(whitelist, ref.SLS) })
+	}
+	return compile.Load(ctx, s.env, refs)
+}
+
+func (s *session) graph(high *compile.High) (*compile.Graph, error) {
+	high.Exclude(s.exclude...)
+	return high.Graph(s.env.Config.DisabledRequisites)
+}
+
+func (s *session) apply(ctx context.Context, high *compile.High) (decl.Result, error) {
+	g, err := s.graph(high)
+	if err != nil {
+		return decl.Result{}, err
+	}
+	results, err := apply.Run(ctx, s.env, g, s.run)
+	if results.Failed() {
+		return decl.Result{Value: results.Value(), Retcode: statesFailed}, err
+	}
+	return decl.Result{Value: results.Value()}, err
+}
