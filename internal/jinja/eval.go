@@ -149,6 +149,9 @@ func (t *Thread) evalSlice(x *syntax.Slice) value.Value {
 }
 
 func (t *Thread) evalApply(x *syntax.Apply) value.Value {
+	if x.LoadsData {
+		return t.loadData(x)
+	}
 	subject, args := t.eval(x.X), t.evalArgs(&x.Args)
 	if t.at = x.Pos; x.IsTest {
 		return t.test(x.Name, subject, args)

@@ -106,20 +106,20 @@ func (t *Thread) execInclude(s *syntax.Include) {
 	case s.WithContext:
 		t.descend("included from", func() { t.runTemplate(found.Template, t.context()) })
 	default:
-		t.write(t.sharedModule("included from", found).text, false)
+		t.write(t.sharedModule("included from", found).output.text, false)
 	}
 }
 
 // A module is a template that has run: its text, and what its top level assigned.
 type module struct {
-	name string
-	text string
-	run  *run
+	name   string
+	output *SourceMap
+	run    *run
 }
 
 func (*module) Type() string     { return "TemplateModule" }
-func (m *module) Str() string    { return m.text }
-func (m *module) Markup() Markup { return Markup(m.text) }
+func (m *module) Str() string    { return m.output.text }
+func (m *module) Markup() Markup { return Markup(m.output.text) }
 func (m *module) Repr() string   { return "<TemplateModule " + value.Repr(value.String(m.name)) + ">" }
 
 func (m *module) AttrNames() []string { return py.FieldNames(m.run.vars) }
@@ -134,7 +134,7 @@ func (m *module) Attr(name string) (value.Value, bool) {
 func (t *Thread) newModule(how string, template *Template, given *layer) *module {
 	m := &module{name: template.Name()}
 	t.descend(how, func() {
-		m.text = t.captureText(func() { m.run = t.runTemplate(template, given) })
+		m.output = t.captureMapped(func() { m.run = t.runTemplate(template, given) })
 	})
 	return m
 }

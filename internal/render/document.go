@@ -2,7 +2,6 @@ package render
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/brine-cm/brine/internal/diag"
@@ -21,48 +20,36 @@ type Document struct {
 
 // KeyAt returns where a key of m was written, or only the file if that is unknown.
 func (d *Document) KeyAt(m *value.Map, key string) diag.Position {
-	at, _ := d.source(d.lines.KeyLine(m, key), "")
-	return at
+	return d.source(d.lines.KeyLine(m, key))
 }
 
 // ItemAt returns where item i of l was written, or only the file if that is unknown.
 func (d *Document) ItemAt(l *value.List, i int) diag.Position {
-	at, _ := d.source(d.lines.ItemLine(l, i), "")
-	return at
+	return d.source(d.lines.ItemLine(l, i))
 }
 
 // source follows a line of the last rendered text back to the line that wrote it.
-func (d *Document) source(line int, text string) (diag.Position, string) {
+func (d *Document) source(line int) diag.Position {
 	at := diag.Position{File: d.file, Line: line}
 	for _, sourceMap := range slices.Backward(d.maps) {
-		if at.Line == 0 || at.File != d.file {
-			break
+		if at.Line > 0 && at.File == d.file {
+			at, _ = sourceMap.Locate(at.Line)
 		}
-		at, text = sourceMap.Locate(at.Line)
 	}
-	return at, text
+	return at
 }
 
-// locate moves an error in rendered text to its source.
+// locate moves an error in the last rendered text to its source.
 func (d *Document) locate(err error) error {
 	fault, ok := errors.AsType[*diag.Error](err)
 	if !ok {
-		return &diag.Error{At: diag.Position{File: d.file}, Cause: err}
+		fault = &diag.Error{Cause: err}
 	}
-	column, rendered := fault.At.Column, fault.Excerpt
-	fault.At, fault.Excerpt = d.source(fault.At.Line, rendered)
-	if related, ok := errors.AsType[*yaml.RelatedError](fault.Cause); ok {
-		if related.At, _ = d.source(related.At.Line, ""); related.At.File == fault.At.File {
-			related.At.File = ""
+	fault.At.File = d.file
+	for _, sourceMap := range slices.Backward(d.maps) {
+		if fault.At.Line > 0 && fault.At.File == d.file {
+			sourceMap.Relocate(fault)
 		}
 	}
-	if fault.Excerpt == rendered {
-		fault.At.Column = column
-		return fault
-	}
-	const shown = 160
-	line := []rune(rendered)
-	line = line[min(max(0, column-shown/2), len(line)):]
-	fault.Cause = fmt.Errorf("%w; the line rendered as %q", fault.Cause, string(line[:min(shown, len(line))]))
 	return fault
 }

@@ -128,8 +128,8 @@ func TestErrors(t *testing.T) {
 		"{% import '../../../x' as x %}":                    {"not a file inside the roots"},
 		"{% import 'absent' as x %}":                        {"'absent' in the environment 'base'"},
 		"{% import 'dir' as x %}":                           {"'dir' in the environment 'base'"},
-		"\n\n{% import_yaml 'bad.yaml' as x %}":             {"bad.yaml", "conflicting ID 'a'", "init.sls:3"},
-		"\n{% load_yaml as x %}\na:\n\tb: 1\n{% endload %}": {"init.sls:", "indented with a tab"},
+		"\n\n{% import_yaml 'bad.yaml' as x %}":             {"bad.yaml:4: found conflicting ID 'a' (first used at line 1)", "init.sls:3"},
+		"\n{% load_yaml as x %}\na:\n\tb: 1\n{% endload %}": {"init.sls:4: this line is indented with a tab"},
 	} {
 		_, err := render.Data(t.Context(), env, sls(text), nil)
 		_, placed := errors.AsType[*diag.Error](err)

@@ -7,7 +7,6 @@ import (
 
 	goyaml "go.yaml.in/yaml/v4"
 
-	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -47,7 +46,7 @@ func (b *builder) build(n *goyaml.Node) (value.Value, error) {
 
 func (b *builder) anchor(n *goyaml.Node) (value.Value, error) {
 	if first := b.anchors[n.Anchor]; first != nil {
-		return nil, b.fail(n, &RelatedError{"duplicate anchor &" + n.Anchor, "first used at", diag.Position{Line: first.line}})
+		return nil, b.fail(n, related("duplicate anchor &"+n.Anchor, "first used at", first.line))
 	}
 	if b.anchors == nil {
 		b.anchors = map[string]*anchored{}
@@ -202,7 +201,7 @@ func (b *builder) key(m *value.Map, parent, n *goyaml.Node) (value.Value, error)
 		return nil, b.fail(n, fmt.Errorf("a %s cannot be a key; quote text that starts with '{' or '['", key.Type()))
 	}
 	if _, duplicate := m.LookupKey(key); duplicate {
-		return nil, b.fail(n, &RelatedError{"found conflicting ID " + value.Repr(key), "first used at", diag.Position{Line: firstUse(parent, key)}})
+		return nil, b.fail(n, related("found conflicting ID "+value.Repr(key), "first used at", firstUse(parent, key)))
 	}
 	return key, nil
 }

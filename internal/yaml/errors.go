@@ -11,20 +11,12 @@ import (
 	"github.com/brine-cm/brine/internal/diag"
 )
 
-// RelatedError is a cause that involves an earlier line as well. A caller that
-// loads generated text may change At to that of the source.
-type RelatedError struct {
-	Problem  string
-	Relation string // such as "first used at"
-	At       diag.Position
-}
-
-func (e *RelatedError) Error() string {
-	return fmt.Sprintf("%s (%s %s)", e.Problem, e.Relation, e.At)
-}
-
 func errorAt(text string, line, column int, cause error) *diag.Error {
 	return &diag.Error{At: diag.Position{Line: line, Column: column}, Cause: cause, Excerpt: diag.SourceLine(text, line)}
+}
+
+func related(problem, relation string, line int) error {
+	return &diag.Related{Problem: problem, Relation: relation, At: diag.Position{Line: line}}
 }
 
 // checkCharacters refuses what YAML does not allow in a file. The parser would too, but without a line.
@@ -65,7 +57,7 @@ func syntaxError(text string, fault *goyaml.LoadError) *diag.Error {
 	}
 	problem := fault.Message + advice(fault.Message)
 	if began.Line > 0 && began.Line != at.Line {
-		e.Cause = &RelatedError{problem, fault.ContextMsg + " that starts at", diag.Position{Line: began.Line}}
+		e.Cause = related(problem, fault.ContextMsg+" that starts at", began.Line)
 	} else {
 		e.Cause = errors.New(problem)
 	}

@@ -63,7 +63,7 @@ func (p *parser) simpleTag(t token) Stmt {
 	case "load_yaml", "load_json", "load_text":
 		p.expect("as")
 		target := p.target(false)
-		return &Set{t.at, target, &Apply{Pos: t.at, X: &Captured{t.at, p.enclosed(t, "endload")}, Name: t.text}}
+		return &Set{t.at, target, &Apply{Pos: t.at, X: &Captured{t.at, p.enclosed(t, "endload")}, Name: t.text, LoadsData: true}}
 	}
 	return nil
 }
@@ -270,8 +270,7 @@ func (p *parser) importTag(t token) *Import {
 // importDataTag reads Salt's import_yaml and its like: an import whose text goes through load_yaml.
 func (p *parser) importDataTag(t token) []Stmt {
 	node := p.importTag(t)
-	moduleText := &Concat{t.at, []Expr{new(*node.Target)}}
-	load := &Apply{Pos: t.at, X: moduleText, Name: "load" + strings.TrimPrefix(t.text, "import")}
+	load := &Apply{Pos: t.at, X: new(*node.Target), Name: "load" + strings.TrimPrefix(t.text, "import"), LoadsData: true}
 	return []Stmt{node, &Set{t.at, new(*node.Target), load}}
 }
 

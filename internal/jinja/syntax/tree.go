@@ -102,6 +102,8 @@ type (
 		Name   string
 		Args   Args
 		IsTest bool
+		// LoadsData marks Salt's load and import tags. X is then a Captured, or names a module.
+		LoadsData bool
 	}
 	// Captured is the text that Body prints: the subject of a filter or set block.
 	Captured struct {
