@@ -82,6 +82,9 @@ func (f *functions) get(_ *jinja.Thread, args value.Args) (value.Value, error) {
 
 func (f *functions) function(name string) value.Value {
 	return jinja.Func(name, func(t *jinja.Thread, args value.Args) (value.Value, error) {
+		if err := f.refuseUndefined(name, args); err != nil {
+			return nil, err
+		}
 		positional, named := value.ListOf(slices.Clone(args.Positional)...), args.Named.Clone()
 		var p plainer
 		if p.plain(value.ListOf(positional, named), 0); p.err != nil {
@@ -92,10 +95,37 @@ func (f *functions) function(name string) value.Value {
 	})
 }
 
+// refuseUndefined fails if an argument is undefined, which a function would take
+// for empty. Only a default may be: in Salt it does no harm unless it is used.
+func (f *functions) refuseUndefined(name string, args value.Args) error {
+	for i, arg := range args.Positional {
+		if jinja.IsUndefined(arg) && !f.isDefault(name, i) {
+			return undefinedError(arg)
+		}
+	}
+	for key, arg := range args.Named.Fields() {
+		if jinja.IsUndefined(arg) && key != "default" {
+			return undefinedError(arg)
+		}
+	}
+	return nil
+}
+
+func (f *functions) isDefault(name string, position int) bool {
+	function, err := f.env.Registry.Function(name)
+	return err == nil && position < len(function.Params()) && function.Params()[position].Name == "default"
+}
+
+// undefinedError is nil if allow_undefined is set.
+func undefinedError(undefined value.Value) error {
+	_, err := jinja.Text(undefined)
+	return err
+}
+
 // plainer replaces what only templates know, such as a range, with ordinary
 // data. It works in place, because functions such as defaults.merge change
 // their arguments. It leaves undefined values, which Salt allows as long as
-// they are not used: a default for a key that is there, for instance.
+// they are not used: in another system's branch of a lookup table, for instance.
 type plainer struct {
 	seen map[value.Value]bool
 	err  error

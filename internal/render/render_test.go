@@ -16,8 +16,8 @@ import (
 )
 
 type pickArgs struct {
-	First  value.Value `arg:"first,required" doc:"What to return. A dict gains the key seen."`
-	Second value.Value `arg:"second" doc:"Not used."`
+	First   value.Value `arg:"first,required" doc:"What to return. A dict gains the key seen."`
+	Default value.Value `arg:"default" doc:"Not used."`
 }
 
 func newEnv(t testing.TB, config string, files map[string]string) *decl.Env {
