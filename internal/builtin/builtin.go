@@ -6,9 +6,16 @@ import (
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/grains"
+	"github.com/brine-cm/brine/internal/mod/group"
+	"github.com/brine-cm/brine/internal/mod/hashutil"
+	"github.com/brine-cm/brine/internal/mod/match"
+	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
+	"github.com/brine-cm/brine/internal/mod/random"
 	"github.com/brine-cm/brine/internal/mod/state"
+	"github.com/brine-cm/brine/internal/mod/status"
 	"github.com/brine-cm/brine/internal/mod/test"
+	"github.com/brine-cm/brine/internal/mod/user"
 )
 
 // Registry returns all built-in functions and states.
@@ -23,8 +30,15 @@ func Modules() []decl.Module {
 		cmd.Module,
 		config.Module,
 		grains.Module,
+		group.Module,
+		hashutil.Module,
+		match.Module(),
+		network.Module,
 		pillar.Module,
+		random.Module,
 		state.Module,
+		status.Module(),
 		test.Module,
+		user.Module,
 	}
 }
