@@ -34,6 +34,13 @@ func LoadMinion(source Source) (*Minion, error) {
 	return m, m.settleID()
 }
 
+// RestoreMinion rebuilds a configuration from its Source and Opts. A job's
+// process so gets the daemon's settings, whatever the files say by now.
+func RestoreMinion(source Source, opts *value.Map) (*Minion, error) {
+	m := &Minion{source: source, Dir: source.Dir, Opts: opts}
+	return m, m.decode(m)
+}
+
 // LoadMaster reads the file master and what it includes. Without the file, the defaults apply.
 func LoadMaster(source Source) (*Master, error) {
 	m := &Master{}
@@ -180,9 +187,8 @@ func defaultPaths(product, role string, given *value.Map) *value.Map {
 		"log_file", filepath.Join("/var/log", product, role),
 		"pidfile", filepath.Join("/var/run", product+"-"+role+".pid"),
 	)
-	// Whoever moved the folder where Salt keeps such data, to run two daemons or to run without root, expects it there.
-	saltKeepsItIn := map[string]string{"master": "pki_dir", "minion": "cachedir"}[role]
-	if moved := given.Text(saltKeepsItIn); moved != "" && filepath.Clean(moved) != paths.Text(saltKeepsItIn) {
+	// Whoever moved cachedir, to run two daemons or to run without root, needs the data to move with it.
+	if moved := given.Text("cachedir"); moved != "" && filepath.Clean(moved) != paths.Text("cachedir") {
 		paths.Set("data_dir", value.String(filepath.Join(moved, "data")))
 	}
 	return paths

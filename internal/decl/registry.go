@@ -45,6 +45,14 @@ func add[T any](table map[string]T, entry T, name string, aliases []string) {
 	}
 }
 
+// Only returns a registry of the functions and states whose names pass the test.
+func (r *Registry) Only(allowed func(name string) bool) *Registry {
+	kept := &Registry{maps.Clone(r.functions), maps.Clone(r.states)}
+	maps.DeleteFunc(kept.functions, func(name string, f *Function) bool { return !allowed(name) || !allowed(f.Name) })
+	maps.DeleteFunc(kept.states, func(name string, f *StateFunction) bool { return !allowed(name) || !allowed(f.Name) })
+	return kept
+}
+
 // UnknownError says that there is no function or state by a name.
 type UnknownError struct {
 	Name string

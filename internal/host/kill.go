@@ -33,23 +33,33 @@ func KillTree(pid int, signal syscall.Signal) error {
 	return nil
 }
 
+// Ancestors returns this process's parent, its parent, and so on.
+func Ancestors() (pids []int) {
+	for pid := os.Getppid(); pid > 0; pid = parentOf(pid) {
+		pids = append(pids, pid)
+	}
+	return pids
+}
+
 func childrenByParent() map[int][]int {
 	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
-		pid := number(entry.Name())
-		if pid < 0 || pid == os.Getpid() {
-			continue
-		}
-		stat, err := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if err != nil {
-			continue
-		}
-		// The format is "pid (name) state ppid ...", and the name may hold anything.
-		afterName := string(stat[strings.LastIndexByte(string(stat), ')')+1:])
-		if fields := strings.Fields(afterName); len(fields) > 1 {
-			children[number(fields[1])] = append(children[number(fields[1])], pid)
+		if pid := number(entry.Name()); pid > 0 && pid != os.Getpid() {
+			parent := parentOf(pid)
+			children[parent] = append(children[parent], pid)
 		}
 	}
 	return children
+}
+
+// parentOf returns -1 for a process that has ended.
+func parentOf(pid int) int {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	// The format is "pid (name) state ppid ...", and the name may hold anything.
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) < 2 {
+		return -1
+	}
+	return number(fields[1])
 }

@@ -1,0 +1,98 @@
+package identity
+
+import (
+	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"errors"
+	"fmt"
+	"math/big"
+	"strings"
+	"time"
+)
+
+// Peer is who the other end of a connection proved to be.
+type Peer struct {
+	ID  string
+	Key ed25519.PublicKey
+}
+
+// PeerOf reads the other end's identity. Whether that key may use that id is the ledger's to say.
+func PeerOf(state tls.ConnectionState) (Peer, error) {
+	if len(state.PeerCertificates) != 1 {
+		return Peer{}, errors.New("the peer must present exactly one certificate")
+	}
+	certificate := state.PeerCertificates[0]
+	key, ok := certificate.PublicKey.(ed25519.PublicKey)
+	if !ok {
+		return Peer{}, errors.New("the peer's key is not an ed25519 key")
+	}
+	return Peer{certificate.Subject.CommonName, key}, CheckMinionID(certificate.Subject.CommonName)
+}
+
+// ServerTLS admits any minion that proves it holds a key.
+func ServerTLS(key ed25519.PrivateKey) (*tls.Config, error) {
+	return mutualTLS("master", key, func(Peer) error { return nil })
+}
+
+// ClientTLS connects as the minion id, to a master whose key passes the check.
+func ClientTLS(id string, key ed25519.PrivateKey, check func(ed25519.PublicKey) error) (*tls.Config, error) {
+	if err := CheckMinionID(id); err != nil {
+		return nil, err
+	}
+	return mutualTLS(id, key, func(master Peer) error { return check(master.Key) })
+}
+
+// A certificate only carries a name and a key. Trust comes from pinning, so no authority or clock is involved.
+func mutualTLS(name string, key ed25519.PrivateKey, check func(Peer) error) (*tls.Config, error) {
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: name},
+		NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
+	}
+	der, err := x509.CreateCertificate(nil, template, template, key.Public(), key)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{
+		MinVersion:             tls.VersionTLS13,
+		Certificates:           []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}},
+		ClientAuth:             tls.RequireAnyClientCert,
+		InsecureSkipVerify:     true, // VerifyConnection replaces the check of a chain
+		SessionTicketsDisabled: true,
+		VerifyConnection: func(state tls.ConnectionState) error {
+			peer, err := PeerOf(state)
+			if err != nil {
+				return err
+			}
+			return check(peer)
+		},
+	}, nil
+}
+
+// Pin is what a minion knows of its master's key.
+type Pin struct {
+	// File keeps the key that was seen on first contact.
+	File string
+	// Finger, if set, is the only fingerprint that is trusted.
+	Finger string
+}
+
+// Check accepts the key if it has the fingerprint, or else if it is the one first seen.
+func (p Pin) Check(key ed25519.PublicKey) error {
+	if p.Finger != "" {
+		if !strings.EqualFold(strings.TrimSpace(p.Finger), Fingerprint(key)) {
+			return fmt.Errorf("the master's key has the fingerprint %s, which is not master_finger", Fingerprint(key))
+		}
+		return nil
+	}
+	text, err := readOrCreate(p.File, func() ([]byte, error) { return []byte(PublicPEM(key)), nil })
+	if err != nil {
+		return err
+	}
+	pinned, err := parsePEM[ed25519.PublicKey](p.File, text, x509.ParsePKIXPublicKey)
+	if err == nil && !pinned.Equal(key) {
+		err = fmt.Errorf("the master's key has changed to %s; if you replaced it yourself, delete %s", Fingerprint(key), p.File)
+	}
+	return err
+}

@@ -1,0 +1,25 @@
+// Package wire is the protocol between minions, masters and commands.
+package wire
+
+import "time"
+
+//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative job.proto fleet.proto control.proto
+
+// Capability is the level of the protocol that this release speaks. It grows by
+// one with each addition that a peer must know of before it is used.
+const Capability = 1
+
+const (
+	// MaxPacked bounds one packed value, such as a job's result or a minion's pillar.
+	MaxPacked = 32 << 20
+	// MaxUnpacked bounds the same value before compression.
+	MaxUnpacked = 128 << 20
+	// MaxMessage bounds a whole message.
+	MaxMessage = MaxPacked + 1<<20
+)
+
+// Each end of a connection pings after this much silence, and hangs up if the ping goes unanswered for so long.
+const (
+	KeepaliveInterval = 30 * time.Second
+	KeepaliveTimeout  = 30 * time.Second
+)
