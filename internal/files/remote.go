@@ -1,0 +1,164 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// One missing file brings its small neighbours with it, up to these limits, so that a run needs few round trips.
+const (
+	batchBytes      = 4 << 20
+	batchFiles      = 2000
+	prefetchedBytes = 128 << 10
+)
+
+// Upstream is the master that a Remote reads from.
+type Upstream interface {
+	// Manifest returns the current manifest's bytes, or same if its digest is the known one.
+	Manifest(ctx context.Context, known string) (encoded []byte, same bool, err error)
+	// Blobs hands each blob's content to receive, in order. After a fault it may start again.
+	Blobs(ctx context.Context, digest string, hashes []Hash, receive func(Hash, io.Reader) error) error
+}
+
+// Remote is a master's file roots as they were when one job first looked at them.
+type Remote struct {
+	upstream Upstream
+	cache    cache
+
+	mu       sync.Mutex
+	snapshot *Manifest
+}
+
+// NewRemote reads from upstream, and keeps what it fetched in cacheDir.
+func NewRemote(upstream Upstream, cacheDir string) *Remote {
+	return &Remote{upstream: upstream, cache: cache{cacheDir}}
+}
+
+func (r *Remote) manifest(ctx context.Context) (*Manifest, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.snapshot != nil {
+		return r.snapshot, nil
+	}
+	cached := r.cache.manifest()
+	encoded, same, err := r.upstream.Manifest(ctx, Hash(sha256.Sum256(cached)).String())
+	if err != nil {
+		return nil, err
+	}
+	if same {
+		encoded = cached
+	}
+	if r.snapshot, err = ParseManifest(encoded); err != nil || same {
+		return r.snapshot, err
+	}
+	return r.snapshot, r.cache.adopt(r.snapshot)
+}
+
+// Envs lists the environments, base first.
+func (r *Remote) Envs(ctx context.Context) ([]string, error) {
+	manifest, err := r.manifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.Envs(), nil
+}
+
+// Stat describes a file or directory.
+func (r *Remote) Stat(ctx context.Context, saltenv, name string) (decl.File, error) {
+	manifest, err := r.manifest(ctx)
+	if err != nil {
+		return decl.File{}, err
+	}
+	entry, err := manifest.find(saltenv, name)
+	return describeEntry(entry), err
+}
+
+// List returns everything below dir, sorted by path.
+func (r *Remote) List(ctx context.Context, saltenv, dir string) ([]decl.File, error) {
+	manifest, err := r.manifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.list(saltenv, dir), nil
+}
+
+func (r *Remote) findFile(ctx context.Context, saltenv, name string) (*wire.Entry, error) {
+	manifest, err := r.manifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.findFile(saltenv, name)
+}
+
+// Hash returns the file's SHA-256.
+func (r *Remote) Hash(ctx context.Context, saltenv, name string) (string, error) {
+	entry, err := r.findFile(ctx, saltenv, name)
+	if err != nil {
+		return "", err
+	}
+	return Hash(entry.GetHash()).String(), nil
+}
+
+// Open opens a file, and fetches it if the cache lacks it.
+func (r *Remote) Open(ctx context.Context, saltenv, name string) (io.ReadCloser, error) {
+	entry, err := r.findFile(ctx, saltenv, name)
+	if err != nil {
+		return nil, err
+	}
+	if content, err := r.cache.open(entry); err == nil {
+		return content, nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.upstream.Blobs(ctx, r.snapshot.Digest, r.batch(saltenv, entry), r.cache.store); err != nil {
+		return nil, err
+	}
+	return r.cache.open(entry)
+}
+
+// batch starts with the wanted file, and goes on from the start of its top folder.
+func (r *Remote) batch(saltenv string, wanted *wire.Entry) []Hash {
+	hashes, size := []Hash{Hash(wanted.GetHash())}, int64(0)
+	have := r.cache.names()
+	have[hashes[0].String()] = true
+	entries := r.snapshot.entries(saltenv)
+	top, _, _ := bytes.Cut(wanted.GetPath(), []byte("/"))
+	start := from(entries, string(top))
+	for _, entry := range slices.Concat(entries[start:], entries[:start]) {
+		if isDir(entry) || entry.GetSize() > prefetchedBytes || have[Hash(entry.GetHash()).String()] {
+			continue
+		}
+		if size += entry.GetSize(); size > batchBytes || len(hashes) == batchFiles {
+			break
+		}
+		hashes = append(hashes, Hash(entry.GetHash()))
+		have[Hash(entry.GetHash()).String()] = true
+	}
+	return hashes
+}
+
+// Locate copies the file to files/ENV/PATH in the cache, where Salt keeps it.
+func (r *Remote) Locate(ctx context.Context, saltenv, name string) (string, error) {
+	content, err := r.Open(ctx, saltenv, name)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	root, err := os.OpenRoot(r.cache.dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	name, _ = cleanPath(name)
+	name = path.Join("files", path.Clean("/"+saltenv), name)
+	return path.Join(r.cache.dir, name), replace(root, name, content, func() error { return nil })
+}
