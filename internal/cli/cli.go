@@ -1,0 +1,106 @@
+// Package cli is Brine's command line.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/version"
+)
+
+// product is "salt" or "brine", after the program's name. It names the default folders.
+type product string
+
+// saltCommand returns the command that a link with one of Salt's names stands for, or nil.
+func saltCommand(name string) *cobra.Command {
+	const p = product("salt")
+	switch name {
+	case "salt-call":
+		return callCommand(p)
+	case "salt-minion":
+		return minionCommand(p)
+	}
+	return nil
+}
+
+func brineCommand() *cobra.Command {
+	const p = product("brine")
+	root := &cobra.Command{
+		Use:     "brine",
+		Short:   "Brine runs Salt state trees on a fleet of Linux machines",
+		Example: "  brine demo",
+	}
+	root.AddCommand(
+		callCommand(p),
+		childCommand(),
+		minionCommand(p),
+		versionCommand(),
+	)
+	return root
+}
+
+// Main runs the command that args name, and returns its exit code.
+func Main(args []string) int {
+	name := filepath.Base(args[0])
+	root := saltCommand(name)
+	if root == nil {
+		root = brineCommand()
+	} else {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
+		root.Use = name + root.Use[len(root.Name()):]
+	}
+	root.Version = versionText()
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetArgs(args[1:])
+	// Whatever fails before a command starts is a fault in how it was called.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
+	if _, misused := errors.AsType[usageError](err); misused || !started {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+		return job.ExitUsage
+	}
+	return job.ExitFailure
+}
+
+// exitCode ends a command that has already said all that there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+func exit(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitCode(code)
+}
+
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Scripts read the release of Salt from the second word of "salt --version".
+func versionText() string { return fmt.Sprintf("%s (Brine %s)", version.Salt, version.Brine) }
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print this release, and the release of Salt that it matches",
+		Example: "  brine version",
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { fmt.Printf("brine %s (Salt %s)\n", version.Brine, version.Salt) },
+	}
+}

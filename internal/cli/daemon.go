@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"os/signal"
+	"os/user"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/minion"
+)
+
+// detachedVariable marks the copy of a daemon that --daemon started.
+const detachedVariable = "BRINE_DETACHED"
+
+type daemonFlags struct {
+	settings      *settingsFlags
+	detach        bool
+	pidFile, user string
+}
+
+func addDaemonFlags(command *cobra.Command, p product) *daemonFlags {
+	flags := command.Flags()
+	f := &daemonFlags{settings: addSettingsFlags(flags, p)}
+	flags.BoolVarP(&f.detach, "daemon", "d", false, "run in the background")
+	flags.StringVar(&f.pidFile, "pid-file", "", "the file to write the process id to")
+	flags.StringVarP(&f.user, "user", "u", "", "the user that the daemon must be running as")
+	return f
+}
+
+func (f *daemonFlags) source(saltName string) config.Source {
+	f.settings.override("user", f.user)
+	if f.pidFile != "" {
+		f.settings.override("pidfile", absolute(f.pidFile))
+	}
+	return f.settings.source(saltName)
+}
+
+// serve runs a daemon until it is told to stop.
+func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, run func(context.Context, *slog.Logger) error) error {
+	log, err := newLog(c, true)
+	if err != nil {
+		return err
+	}
+	if err := checkUser(c); err != nil {
+		return err
+	}
+	if f.detach && os.Getenv(detachedVariable) == "" {
+		return startDetached()
+	}
+	os.Unsetenv(detachedVariable) //nolint:errcheck // It fails only for a malformed name.
+	logWarnings(log, c, true)
+	defer writePIDFile(c.PIDFile, log)()
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	if err := run(ctx, log); err != nil {
+		log.Error(err.Error())
+		return exit(1)
+	}
+	return nil
+}
+
+// checkUser refuses to run with more rights than the configuration intends.
+func checkUser(c *config.Minion) error {
+	if c.User == "" || c.User == "root" || os.Geteuid() != 0 {
+		return nil
+	}
+	if wanted, err := user.Lookup(c.User); err == nil && wanted.Uid == "0" {
+		return nil
+	}
+	return c.Errorf("user", "Brine does not switch users by itself; start it as %s, as with User= in its systemd unit", c.User)
+}
+
+func startDetached() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	detached := &exec.Cmd{
+		Path: program, Args: os.Args, Env: append(os.Environ(), detachedVariable+"=1"),
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	return detached.Start()
+}
+
+// writePIDFile leaves the file alone if it names a live process: that daemon's lock will stop this one.
+func writePIDFile(path string, log *slog.Logger) (remove func()) {
+	var pid int
+	if text, err := os.ReadFile(path); err == nil {
+		if _, err := fmt.Sscan(string(text), &pid); err == nil && isThisProgram(pid) {
+			return func() {}
+		}
+	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o755)
+	if err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
+		log.Info("cannot write the pid file", "error", err)
+	}
+	return func() { os.Remove(path) }
+}
+
+func isThisProgram(pid int) bool {
+	theirs, err1 := os.Stat(fmt.Sprintf("/proc/%d/exe", pid))
+	ours, err2 := os.Stat("/proc/self/exe")
+	return err1 == nil && err2 == nil && pid != os.Getpid() && os.SameFile(theirs, ours)
+}
+
+func minionCommand(p product) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "minion [flags]",
+		Short:   "Run the agent on a managed machine (salt-minion)",
+		Example: "  brine minion -c /etc/salt -l info",
+		Args:    cobra.NoArgs,
+	}
+	f := addDaemonFlags(command, p)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		c, err := config.LoadMinion(f.source("salt-minion"))
+		if err != nil {
+			return err
+		}
+		return f.serve(command.Context(), c, func(ctx context.Context, log *slog.Logger) error { return minion.Run(ctx, c, log) })
+	}
+	return command
+}
+
+func childCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    minion.ChildCommand,
+		Hidden: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			relaxCollector()
+			// Once the daemon has gone, so may whatever read its standard error.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			return minion.RunChild(command.Context(), func(c *config.Minion) (*slog.Logger, error) { return newLog(c, true) })
+		},
+	}
+}

@@ -1,0 +1,81 @@
+package minion
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+var (
+	errNoDaemon = errors.New("the minion daemon is not running")
+	errInDaemon = errors.New("the job runs inside the minion daemon, so it can only be ended")
+)
+
+// request is what a job or salt-call asks of the daemon, as one JSON object on its socket.
+type request struct {
+	Refresh decl.Refreshable `json:"refresh,omitempty"`
+	Changed *journal.Key     `json:"changed,omitempty"`
+	Cancel  *journal.Key     `json:"cancel,omitempty"`
+}
+
+type response struct {
+	Error string `json:"error,omitempty"`
+}
+
+const maxRequest = 1 << 20
+
+func socketPath(c *config.Minion) string { return filepath.Join(c.DataDir, "minion.sock") }
+
+func tellDaemon(ctx context.Context, c *config.Minion, r request) error {
+	conn, err := wire.DialUnix(ctx, socketPath(c))
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoDaemon, err)
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	var answer response
+	if err = json.NewEncoder(conn).Encode(r); err == nil {
+		err = json.NewDecoder(conn).Decode(&answer)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNoDaemon, err)
+	}
+	if answer.Error != "" {
+		return errors.New(answer.Error)
+	}
+	return nil
+}
+
+func (d *daemon) serveControl(ctx context.Context, listener net.Listener) {
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	for ctx.Err() == nil {
+		conn, err := listener.Accept()
+		if err != nil {
+			sleep(ctx, progressDelay)
+			continue
+		}
+		d.tasks.Go(func() {
+			defer conn.Close()
+			defer context.AfterFunc(ctx, func() { conn.Close() })()
+			var r request
+			err := json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&r)
+			if err == nil {
+				err = d.handle(ctx, r)
+			}
+			var answer response
+			if err != nil {
+				answer.Error = err.Error()
+			}
+			_ = json.NewEncoder(conn).Encode(answer) // the asker has gone
+		})
+	}
+}

@@ -1,0 +1,93 @@
+package minion
+
+import (
+	"context"
+	"errors"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// Return is what a job gave back.
+type Return struct {
+	job.Outcome
+	Value     value.Value
+	Outputter string
+	// Err is set if the function gave no result. Value then holds its text.
+	Err error
+}
+
+func (r Return) result() *wire.Result { return wire.NewResult(r.Outcome, r.Value, r.Outputter) }
+
+func failure(err error) Return {
+	text := "ERROR: " + err.Error()
+	if isOwnMessage(err) {
+		text = err.Error()
+	}
+	return Return{Outcome: job.Returned(job.RetcodeError), Value: value.String(text), Outputter: "nested", Err: err}
+}
+
+// isOwnMessage picks the errors that scripts know from Salt without a prefix.
+func isOwnMessage(err error) bool {
+	_, unknown := errors.AsType[*decl.UnknownError](err)
+	_, invalid := errors.AsType[*decl.InvocationError](err)
+	return unknown || invalid
+}
+
+// execute runs a job in this process. The job owns the ticket, if it has one already.
+func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, ticket *journal.Ticket) Return {
+	defer ticket.Close()
+	roots, release, err := n.openFiles()
+	if err != nil {
+		return failure(err)
+	}
+	defer release()
+	services := decl.Services{
+		Config: n.config, Registry: n.registry, Node: n, Files: roots, Log: n.log, JID: spec.GetJid(),
+		Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
+	}
+	if n.link != nil {
+		services.Master = n.link
+	}
+	env := decl.NewEnv(services)
+	if !spec.GetCompound() && len(spec.GetCalls()) == 1 {
+		return call(ctx, env, spec.GetCalls()[0])
+	}
+	results, retcode := value.NewMap(), 0
+	for _, c := range spec.GetCalls() {
+		returned := call(ctx, env, c)
+		results.Set(c.GetFunction(), returned.Value)
+		if retcode == 0 {
+			retcode = returned.Retcode
+		}
+	}
+	return Return{Outcome: job.Returned(retcode), Value: results}
+}
+
+func call(ctx context.Context, env *decl.Env, c *wire.Call) Return {
+	f, err := env.Registry.Function(c.GetFunction())
+	if err != nil {
+		return failure(err)
+	}
+	args, err := c.Args()
+	if err != nil {
+		return failure(err)
+	}
+	result, err := env.Call(ctx, decl.FromCommandLine, c.GetFunction(), args)
+	if err != nil {
+		return failure(err)
+	}
+	if result.Retcode == 0 && reportsFailure(result.Value) {
+		result.Retcode = job.RetcodeError
+	}
+	return Return{Outcome: job.Returned(result.Retcode), Value: result.Value, Outputter: f.Output}
+}
+
+// reportsFailure is Salt's convention for functions that return {"result": False}.
+func reportsFailure(v value.Value) bool {
+	m, _ := v.(*value.Map)
+	return m.Get("result") == value.Bool(false) || m.Get("success") == value.Bool(false)
+}

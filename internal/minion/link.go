@@ -1,0 +1,225 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+const (
+	dialTimeout = 10 * time.Second
+	// Generous, because giving up on a master that is busy with handshakes only makes more of them.
+	handshakeTimeout = time.Minute
+	pinFile          = "brine-master.pub"
+)
+
+// link is the connection to one master, or to whichever of a failover group answers.
+type link struct {
+	name      string
+	addresses []string
+	config    *config.Minion
+	log       *slog.Logger
+	// patience is how long a request waits for a master that does not answer.
+	patience atomic.Int64
+
+	mu   sync.Mutex
+	conn *grpc.ClientConn
+}
+
+func newLinks(c *config.Minion, log *slog.Logger) (links []*link, err error) {
+	if c.Masterless() {
+		return nil, nil
+	}
+	var groups [][]string
+	switch c.MasterType {
+	case "failover":
+		groups = [][]string{c.Masters}
+	case "str":
+		for _, master := range c.Masters {
+			groups = append(groups, []string{master})
+		}
+	default:
+		return nil, c.Errorf("master_type", "Brine supports str, failover and disable, not '%s'", c.MasterType)
+	}
+	if len(c.Masters) == 0 {
+		return nil, c.Errorf("master", "names no master; set one, or set file_client: local")
+	}
+	for _, group := range groups {
+		l := &link{config: c, log: log}
+		for _, master := range group {
+			l.addresses = append(l.addresses, withPort(master, c.MasterPort))
+		}
+		l.name = strings.Join(l.addresses, ",")
+		l.patience.Store(int64(c.MasterWait))
+		links = append(links, l)
+	}
+	return links, nil
+}
+
+func withPort(master string, port int) string {
+	if _, _, err := net.SplitHostPort(master); err == nil {
+		return master
+	}
+	return net.JoinHostPort(strings.Trim(master, "[]"), strconv.Itoa(port))
+}
+
+func (l *link) connect() (*grpc.ClientConn, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn != nil {
+		return l.conn, nil
+	}
+	c := l.config
+	key, err := identity.LoadKey(filepath.Join(c.PKIDir, identity.MinionKeyFile))
+	if err != nil {
+		return nil, err
+	}
+	pin := identity.Pin{File: filepath.Join(c.PKIDir, pinFile), Finger: c.MasterFinger}
+	tls, err := identity.ClientTLS(c.ID, key, pin.Check)
+	if err != nil {
+		return nil, err
+	}
+	l.conn, err = grpc.NewClient("passthrough:///master",
+		grpc.WithTransportCredentials(credentials.NewTLS(tls)),
+		grpc.WithContextDialer(l.dial),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff: backoff.Config{
+				BaseDelay: l.firstDelay(), Multiplier: 1.6, Jitter: 0.5,
+				MaxDelay: max(l.firstDelay(), time.Duration(c.ReconnectMaxMillis)*time.Millisecond),
+			},
+			MinConnectTimeout: handshakeTimeout,
+		}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: wire.KeepaliveInterval, Timeout: wire.KeepaliveTimeout}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessage)),
+	)
+	return l.conn, err
+}
+
+func (l *link) firstDelay() time.Duration {
+	return time.Duration(max(l.config.ReconnectMillis, 10)) * time.Millisecond
+}
+
+func (l *link) dial(ctx context.Context, _ string) (conn net.Conn, failures error) {
+	for _, address := range l.addresses {
+		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
+		if err == nil {
+			return conn, nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	return nil, failures
+}
+
+func (l *link) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn != nil {
+		l.conn.Close()
+	}
+}
+
+// keyError says that the master has not accepted this minion's key.
+type keyError struct {
+	master, minion string
+	status         identity.Status
+}
+
+func (e *keyError) Error() string {
+	advice := map[identity.Status]string{
+		identity.Pending:  "accept it there with: salt-key -a %s",
+		identity.Rejected: "to undo that, run there: salt-key -a %s --include-rejected",
+		identity.Denied:   "another key has this id; if that one is obsolete, run there: salt-key -d %s",
+	}[e.status]
+	return fmt.Sprintf("this minion's key is %s on the master %s; "+advice, e.status, e.master, e.minion)
+}
+
+// attempt makes one request, and offers the minion's key first if the master does not know it.
+func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error) error {
+	conn, err := l.connect()
+	if err != nil {
+		return err
+	}
+	fleet := wire.NewFleetClient(conn)
+	if err := request(fleet); status.Code(err) != codes.Unauthenticated {
+		return err
+	}
+	enrolment, err := fleet.Enrol(ctx)
+	if err != nil {
+		return err
+	}
+	reply, err := enrolment.CloseAndRecv()
+	if err != nil {
+		return err
+	}
+	if verdict := identity.Status(reply.GetStatus()); verdict != identity.Accepted {
+		return &keyError{l.name, l.config.ID, verdict}
+	}
+	return request(fleet)
+}
+
+// request waits for a master that is down: the job before this one may just have restarted it.
+func (l *link) request(ctx context.Context, request func(wire.FleetClient) error) error {
+	patience := time.Duration(l.patience.Load())
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		err := l.attempt(ctx, request)
+		if err == nil {
+			l.patience.Store(int64(l.config.MasterWait))
+			return nil
+		}
+		reply, fromMaster := status.FromError(err)
+		if !fromMaster {
+			return err
+		}
+		if reply.Code() != codes.Unavailable {
+			return fmt.Errorf("the master %s: %s", l.name, reply.Message())
+		}
+		if l.awaitMaster(waiting); waiting.Err() != nil {
+			return fmt.Errorf("the master %s did not answer within %v: %s", l.name, patience, reply.Message())
+		}
+	}
+}
+
+// awaitMaster returns when there is a connection, or ctx ends. It first waits a
+// random time, so that the minions of a master that restarts do not all come back at once.
+func (l *link) awaitMaster(ctx context.Context) {
+	sleep(ctx, rand.N(l.firstDelay()))
+	conn, err := l.connect()
+	if err != nil {
+		return
+	}
+	for state := conn.GetState(); state != connectivity.Ready; state = conn.GetState() {
+		if conn.Connect(); state == connectivity.Shutdown || !conn.WaitForStateChange(ctx, state) {
+			return
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

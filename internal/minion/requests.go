@@ -1,0 +1,101 @@
+package minion
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// ask is link.request for a call with one reply.
+func ask[Request, Reply any](ctx context.Context, l *link,
+	call func(wire.FleetClient, context.Context, Request, ...grpc.CallOption) (Reply, error), request Request,
+) (reply Reply, err error) {
+	err = l.request(ctx, func(fleet wire.FleetClient) error {
+		reply, err = call(fleet, ctx, request)
+		return err
+	})
+	return reply, err
+}
+
+func (l *link) pillar(ctx context.Context, grains *value.Map, r decl.PillarRequest, refresh bool) (*value.Map, error) {
+	packedGrains, err1 := wire.Pack(grains)
+	override, err2 := wire.Pack(r.Override)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	reply, err := ask(ctx, l, wire.FleetClient.GetPillar, &wire.PillarRequest{
+		Grains: packedGrains, Saltenv: r.SaltEnv, Pillarenv: r.PillarEnv, Override: override, Refresh: refresh,
+	})
+	if err != nil {
+		return nil, err
+	}
+	pillar, err := wire.UnpackMap(reply.GetPillar(), wire.MaxUnpacked)
+	return pillar.Clone(), err
+}
+
+// SendEvent returns once the master has stored the event.
+func (l *link) SendEvent(ctx context.Context, tag string, data *value.Map) error {
+	packed, err := wire.Pack(data)
+	if err == nil {
+		_, err = ask(ctx, l, wire.FleetClient.SendEvent, &wire.MinionEvent{Tag: tag, Data: packed, Key: rand.Text()})
+	}
+	return err
+}
+
+// Manifest serves files.Upstream.
+func (l *link) Manifest(ctx context.Context, known string) (encoded []byte, same bool, err error) {
+	reply, err := ask(ctx, l, wire.FleetClient.GetManifest, &wire.ManifestRequest{Known: known})
+	return reply.GetManifest(), reply.GetDigest() == known, err
+}
+
+// Blobs serves files.Upstream.
+func (l *link) Blobs(ctx context.Context, digest string, hashes []files.Hash, receive func(files.Hash, io.Reader) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return l.request(ctx, func(fleet wire.FleetClient) error {
+		request := &wire.BlobsRequest{Digest: digest}
+		for _, hash := range hashes {
+			request.Hashes = append(request.Hashes, hash[:])
+		}
+		stream, err := fleet.GetBlobs(ctx, request)
+		for err == nil && len(hashes) > 0 {
+			if err = receive(hashes[0], &blobReader{stream: stream}); err == nil {
+				hashes = hashes[1:]
+			}
+		}
+		return err
+	})
+}
+
+// blobReader reads the next blob of a stream.
+type blobReader struct {
+	stream grpc.ServerStreamingClient[wire.BlobChunk]
+	unread []byte
+	ended  bool
+}
+
+func (r *blobReader) Read(into []byte) (int, error) {
+	for len(r.unread) == 0 {
+		if r.ended {
+			return 0, io.EOF
+		}
+		chunk, err := r.stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return 0, io.ErrUnexpectedEOF
+		} else if err != nil {
+			return 0, err
+		}
+		r.unread, r.ended = chunk.GetData(), chunk.GetLast()
+	}
+	n := copy(into, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}

@@ -1,0 +1,264 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// session keeps a stream open to one master. It reports from the journal alone,
+// so a new stream, or a new daemon, simply reports everything again.
+type session struct {
+	daemon *daemon
+	node   *node
+
+	greeted   bool
+	connected atomic.Bool
+	stale     atomic.Bool // the master lacks the newest grains, or the minion the newest pillar
+
+	mu    sync.Mutex
+	dirty map[journal.Key]struct{}
+	wake  chan struct{}
+}
+
+func newSession(d *daemon, n *node) *session {
+	s := &session{daemon: d, node: n, dirty: map[journal.Key]struct{}{}, wake: make(chan struct{}, 1)}
+	s.stale.Store(true)
+	return s
+}
+
+func (s *session) mark(key journal.Key) {
+	s.mu.Lock()
+	s.dirty[key] = struct{}{}
+	s.mu.Unlock()
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) takeDirty() map[journal.Key]struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	dirty := s.dirty
+	s.dirty = map[journal.Key]struct{}{}
+	return dirty
+}
+
+func (s *session) refresh(ctx context.Context) error {
+	if s.stale.Store(true); !s.connected.Load() {
+		return nil
+	}
+	return s.refreshIfStale(ctx)
+}
+
+func (s *session) refreshIfStale(ctx context.Context) error {
+	if !s.stale.Swap(false) {
+		return nil
+	}
+	_, err := s.node.refreshPillar(ctx)
+	if err != nil {
+		s.stale.Store(true)
+	}
+	return err
+}
+
+func (s *session) keepOpen(ctx context.Context) {
+	link, complaint := s.node.link, ""
+	for ctx.Err() == nil {
+		err := link.attempt(ctx, func(fleet wire.FleetClient) error { return s.converse(ctx, fleet, func() { complaint = "" }) })
+		if reason := status.Convert(err).Message(); reason != complaint && ctx.Err() == nil {
+			complaint = reason
+			s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
+		}
+		if status.Code(err) == codes.Unavailable {
+			// Bounded, so that a new reason, such as a changed key, is logged too.
+			waiting, cancel := context.WithTimeout(ctx, handshakeTimeout)
+			link.awaitMaster(waiting)
+			cancel()
+		} else {
+			wait := max(s.daemon.config.AcceptanceWait, progressDelay)
+			sleep(ctx, wait/2+rand.N(wait/2))
+		}
+	}
+}
+
+// conversation is one stream of a session.
+type conversation struct {
+	*session
+	stream  grpc.BidiStreamingClient[wire.Up, wire.Down]
+	fleet   wire.FleetClient
+	ledger  string
+	clock   offerClock
+	sending sync.Mutex
+}
+
+func (s *session) converse(ctx context.Context, fleet wire.FleetClient, onConnect func()) error {
+	// Jobs last as long as the daemon, and not only as long as this stream.
+	group, streamCtx := errgroup.WithContext(ctx)
+	streamCtx, cancel := context.WithCancel(streamCtx)
+	defer cancel()
+	stream, err := fleet.Session(streamCtx)
+	if err != nil {
+		return err
+	}
+	c := &conversation{session: s, stream: stream, fleet: fleet}
+	defer s.connected.Store(false)
+	if err := c.greet(streamCtx); err != nil {
+		return err
+	}
+	onConnect()
+	s.daemon.log.Info("connected", "master", s.node.master())
+	group.Go(func() error { return c.receive(ctx) })
+	group.Go(func() error { return c.report(streamCtx) })
+	return group.Wait()
+}
+
+func (c *conversation) greet(ctx context.Context) error {
+	first, err := c.stream.Recv()
+	if err != nil {
+		return err
+	}
+	c.ledger, c.clock = first.GetWelcome().GetLedger(), newOfferClock(time.Now())
+	if c.ledger == "" {
+		return errors.New("the master did not name its ledger")
+	}
+	if !first.GetWelcome().GetKnowsGrains() {
+		c.stale.Store(true)
+	}
+	c.connected.Store(true)
+	if err := c.refreshIfStale(ctx); err != nil {
+		return err
+	}
+	keys, err := c.daemon.book.Keys()
+	if err != nil {
+		return err
+	}
+	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted}
+	for _, key := range keys {
+		if c.mark(key); key.Ledger == c.ledger {
+			hello.Open = append(hello.Open, string(key.JID))
+		}
+	}
+	c.greeted, hello.UptimeMs = true, time.Since(c.daemon.began).Milliseconds()
+	c.send(&wire.Up{Message: &wire.Up_Hello{Hello: hello}})
+	return nil
+}
+
+// send ignores a broken stream, because Recv gives the reason.
+func (c *conversation) send(up *wire.Up) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	_ = c.stream.Send(up)
+}
+
+func (c *conversation) sendResult(key journal.Key, result *wire.Result) {
+	c.send(&wire.Up{Message: &wire.Up_Return{Return: &wire.Return{Jid: string(key.JID), Result: result}}})
+}
+
+func (c *conversation) receive(ctx context.Context) error {
+	for {
+		down, err := c.stream.Recv()
+		if err != nil {
+			return err
+		}
+		switch message := down.GetMessage().(type) {
+		case *wire.Down_Offer:
+			err = c.consider(ctx, message.Offer)
+		case *wire.Down_Ack:
+			var key journal.Key
+			if key, err = journal.NewKey(c.ledger, message.Ack); err == nil {
+				err = c.daemon.book.Acknowledge(key)
+			}
+		}
+		if err != nil {
+			c.daemon.log.Error("cannot act on the master's message", "master", c.node.master(), "error", err)
+		}
+	}
+}
+
+func (c *conversation) consider(ctx context.Context, offer *wire.Offer) error {
+	key, err := journal.NewKey(c.ledger, offer.GetJob().GetJid())
+	if err != nil {
+		return err
+	}
+	expired := c.clock.expired(time.Now(), offer)
+	switch {
+	case c.daemon.book.Has(key):
+		c.mark(key)
+	case expired:
+		c.sendResult(key, wire.Ended(job.Undelivered, "The job reached the minion after its time was up, and was not run."))
+	default:
+		err = c.daemon.launch(ctx, c.node, &journal.Record{Job: offer.GetJob(), Ledger: c.ledger, Deliver: true})
+		if errors.Is(err, journal.ErrSeen) {
+			return nil // it came through another master at the same moment
+		} else if err != nil {
+			c.sendResult(key, wire.Ended(job.Failed, "The minion did not run the job: %v", err))
+		}
+	}
+	return err
+}
+
+func (c *conversation) report(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-c.wake:
+		}
+		for key := range c.takeDirty() {
+			if key.Ledger != c.ledger && key.Ledger != "" {
+				continue
+			}
+			if err := c.reportJob(ctx, key); err != nil && !errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
+				c.daemon.log.Error("cannot report a job, and will try again", "jid", key.JID, "error", err)
+				time.AfterFunc(time.Minute, func() { c.mark(key) })
+			}
+		}
+	}
+}
+
+func (c *conversation) reportJob(ctx context.Context, key journal.Key) error {
+	record, held, err := c.daemon.book.Read(key)
+	if err != nil {
+		return err
+	}
+	result := record.GetResult()
+	if result == nil && !held {
+		result = resultOfDeath(record)
+	}
+	switch {
+	case key.Ledger == "":
+		if result == nil || c.daemon.nodeFor(record.GetMaster()) != c.node {
+			return nil
+		}
+		if record.GetDeliver() {
+			if _, err := c.fleet.Report(ctx, &wire.OwnJob{Job: record.GetJob(), Result: result}); err != nil {
+				return err
+			}
+		}
+		return c.daemon.book.Acknowledge(key)
+	case result != nil:
+		c.sendResult(key, result)
+	default:
+		progress := &wire.Progress{Jid: string(key.JID), State: string(job.Queued), Pid: record.GetPid()}
+		if record.GetStarted() {
+			progress.State = string(job.Running)
+		}
+		c.send(&wire.Up{Message: &wire.Up_Progress{Progress: progress}})
+	}
+	return nil
+}
