@@ -76,7 +76,7 @@ func TestMalformedTargetsAreErrors(t *testing.T) {
 		"not E@(":          "missing )",
 		"not P@os:(a:b":    "missing )",
 		"not S@10.0.0.1/8": "host bits",
-		"not S@ten":        "neither",
+		"not S@ten":        "does not appear",
 		"not N@fornt":      "did you mean 'front'",
 		"not N@loop":       "refers to itself",
 

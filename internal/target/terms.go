@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/glob"
+	"github.com/brine-cm/brine/internal/ipaddr"
 	"github.com/brine-cm/brine/internal/pyre"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -40,12 +41,13 @@ func oneOf(ids []string) matcher {
 }
 
 func subnet(text string) (matcher, error) {
-	network, err := netip.ParsePrefix(withPrefixLength(text))
+	parsed, err := ipaddr.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("'%s' is neither an IP address nor a network", text)
+		return nil, err
 	}
-	if network != network.Masked() {
-		return nil, fmt.Errorf("'%s' has host bits set; did you mean '%s'?", text, network.Masked())
+	network := parsed.Network()
+	if network.Addr() != parsed.Addr {
+		return nil, fmt.Errorf("'%s' has host bits set; did you mean '%s'?", text, network)
 	}
 	grain := "ipv6"
 	if network.Addr().Is4() {
@@ -62,20 +64,4 @@ func subnet(text string) (matcher, error) {
 		addresses, _ := value.Items(m.Grains.Get(grain))
 		return verdict(slices.ContainsFunc(addresses, inside))
 	}, nil
-}
-
-// withPrefixLength writes a bare address, or one with a dotted netmask, in CIDR form.
-func withPrefixLength(text string) string {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return fmt.Sprintf("%s/%d", text, address.BitLen())
-	}
-	address, suffix, _ := strings.Cut(text, "/")
-	if mask, err := netip.ParseAddr(suffix); err == nil && mask.Is4() {
-		for bits := range mask.BitLen() + 1 {
-			if netip.PrefixFrom(netip.AddrFrom4([4]byte{255, 255, 255, 255}), bits).Masked().Addr() == mask {
-				return fmt.Sprintf("%s/%d", address, bits)
-			}
-		}
-	}
-	return text
 }
