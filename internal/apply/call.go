@@ -19,6 +19,7 @@ import (
 // A call is one state's turn: its guards, its function, its reaction to watch, and retries.
 type call struct {
 	env      *decl.Env
+	graph    *compile.Graph
 	state    *compile.State
 	function *decl.StateFunction
 	unknown  error // why there is no function
@@ -164,6 +165,7 @@ func (c *call) invoke(ctx context.Context, watch bool) decl.Outcome {
 	}
 	ended := c.function.Run(ctx, c.env, decl.StateCall{
 		ID: s.ID, SLS: s.SLS, At: s.At, Args: args, Low: s.Low, Dry: c.dry, Watch: watch, Triggers: c.triggers,
+		Required: c.graph.Required(s),
 	})
 	ended.Name = cmp.Or(ended.Name, args.Text("name"))
 	return ended

@@ -110,7 +110,7 @@ func (r *runner) prepare(ctx context.Context, step compile.Step) *call {
 }
 
 func (r *runner) newCall(s *compile.State) *call {
-	c := &call{env: r.env, state: s, dry: r.Dry, mock: r.Mock, settled: r.policy.refusal(s)}
+	c := &call{env: r.env, graph: r.graph, state: s, dry: r.Dry, mock: r.Mock, settled: r.policy.refusal(s)}
 	c.function, c.unknown = r.env.Registry.State(s.FullFunction())
 	return c
 }

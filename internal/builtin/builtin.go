@@ -5,6 +5,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
+	"github.com/brine-cm/brine/internal/mod/file"
 	"github.com/brine-cm/brine/internal/mod/grains"
 	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/hashutil"
@@ -29,6 +30,7 @@ func Modules() []decl.Module {
 		// In alphabetical order.
 		cmd.Module,
 		config.Module,
+		file.Module,
 		grains.Module,
 		group.Module,
 		hashutil.Module,

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/brine-cm/brine/internal/diag"
@@ -16,6 +17,19 @@ type Graph struct {
 	Listeners []Listener
 	// Dangling are the references that name no state. Each fails only the state that has it.
 	Dangling []Dangling
+}
+
+// Required yields the low data of the states that s requires.
+func (g *Graph) Required(s *State) iter.Seq[*value.Map] {
+	return func(yield func(*value.Map) bool) {
+		for _, requisite := range s.Requisites {
+			for _, target := range requisite.Targets {
+				if requisite.Kind == Require && !yield(g.States[target].Low) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // A Listener reacts at the end of a run if one of its targets changed.

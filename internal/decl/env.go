@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"log/slog"
 	"reflect"
 	"runtime/debug"
@@ -151,6 +152,8 @@ type StateInfo struct {
 	Low     *value.Map
 	// Triggers is as in StateCall.
 	Triggers []string
+	// Required is as in StateCall, and never nil.
+	Required iter.Seq[*value.Map]
 }
 
 // Caller describes who is calling a function or a state.

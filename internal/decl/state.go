@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
 	"strings"
 
@@ -37,6 +38,8 @@ type StateCall struct {
 	Watch bool
 	// Triggers names the watched states that changed, each as "module: id".
 	Triggers []string
+	// Required yields the compiled states that this one requires, whether or not they ran.
+	Required iter.Seq[*value.Map]
 }
 
 // Outcome is how a state ended.
@@ -110,7 +113,10 @@ func (f *StateFunction) Run(ctx context.Context, env *Env, call StateCall) (outc
 		}
 	}()
 	w := env.writer(FromState)
-	w.State = &StateInfo{ID: call.ID, SLS: call.SLS, At: call.At, Low: call.Low, Triggers: call.Triggers}
+	w.State = &StateInfo{ID: call.ID, SLS: call.SLS, At: call.At, Low: call.Low, Triggers: call.Triggers, Required: call.Required}
+	if call.Required == nil {
+		w.State.Required = func(func(*value.Map) bool) {}
+	}
 	plan, err := f.plan(ctx, w.Reader(), call)
 	outcome.Name = plan.Name
 	outcome.Extra.Update(plan.Extra)

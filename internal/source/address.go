@@ -86,7 +86,7 @@ func (a Address) cacheName() string {
 		if dir, base := path.Split(name); len(base) > 200 { // a signed address is too long for a file name
 			name = dir + Sum(base).Hex
 		}
-		return path.Join("extrn_files", confine(a.SaltEnv), confine(a.url.Host), confine(name))
+		return path.Join("extrn_files", confine(a.SaltEnv), confine(strings.ReplaceAll(a.url.Host, ":", "")), confine(name))
 	}
 	return path.Join("localfiles", confine(a.Path))
 }
