@@ -90,7 +90,7 @@ func (m *machine) disks() {
 }
 
 func (m *machine) graphics() {
-	if !m.config.EnableGPUGrains {
+	if m.set("num_gpus", 0, "gpus", value.ListOf()); !m.config.EnableGPUGrains {
 		return
 	}
 	const devices, displayClass = "/sys/bus/pci/devices/", "0x03"
