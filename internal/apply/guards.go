@@ -14,7 +14,7 @@ import (
 func (c *call) guard(ctx context.Context) (_ decl.Outcome, stopped bool) {
 	var comments []string
 	for _, name := range [...]string{"onlyif", "unless", "creates"} {
-		conditions := listed(c.state.Low.Get(name))
+		conditions := value.Listed(c.state.Low.Get(name))
 		if len(conditions) == 0 {
 			continue
 		}
@@ -50,7 +50,7 @@ func (c *call) ask(ctx context.Context, guard string, conditions []value.Value) 
 
 // check lets check_cmd decide the state's result.
 func (c *call) check(ctx context.Context) (decl.Verdict, string) {
-	switch holds, err := c.allHold(ctx, listed(c.state.Low.Get("check_cmd"))); {
+	switch holds, err := c.allHold(ctx, value.Listed(c.state.Low.Get("check_cmd"))); {
 	case err != nil:
 		return decl.Failed, c.fault("check_cmd", err).Comment
 	case holds:
@@ -88,7 +88,7 @@ func (c *call) holds(ctx context.Context, condition value.Value) (bool, error) {
 func (c *call) commandSucceeds(ctx context.Context, command value.String) (bool, error) {
 	low, options := c.state.Low, value.MapOf("python_shell", true, "ignore_retcode", true)
 	for _, name := range [...]string{"cwd", "root", "runas", "env", "prepend_path", "umask", "timeout", "success_retcodes", "shell"} {
-		if v := low.Get(name); v != nil && !value.Contains(listed(low.Get("cmd_opts_exclude")), value.String(name)) {
+		if v := low.Get(name); v != nil && !value.Contains(value.Listed(low.Get("cmd_opts_exclude")), value.String(name)) {
 			filled, err := fillSlots(ctx, c.env, v)
 			if err != nil {
 				return false, err
@@ -115,7 +115,7 @@ func (c *call) functionHolds(ctx context.Context, condition *value.Map) (bool, e
 	if function == nil {
 		return false, errors.New("a condition that is a mapping needs 'fun'; put a command that holds ': ' in quotes")
 	}
-	result, err := c.env.Call(ctx, decl.FromState, value.Str(function), value.Args{Positional: listed(positional), Named: named})
+	result, err := c.env.Call(ctx, decl.FromState, value.Str(function), value.Args{Positional: value.Listed(positional), Named: named})
 	if path != nil {
 		result.Value, _ = value.Traverse(result.Value, value.Str(path), ":")
 	}

@@ -25,7 +25,7 @@ type policy struct {
 // Disabled returns what DisabledGrain lists.
 func Disabled(ctx context.Context, env *decl.Env) (names []string, _ error) {
 	grains, err := env.Grains(ctx)
-	for _, name := range listed(grains.Get(DisabledGrain)) {
+	for _, name := range value.Listed(grains.Get(DisabledGrain)) {
 		names = append(names, value.Str(name))
 	}
 	return names, err
@@ -37,7 +37,7 @@ func loadPolicy(ctx context.Context, env *decl.Env) (p policy, err error) {
 	}
 	p.unmet = map[string]bool{}
 	for module, conditions := range env.Config.Opts.Map(conditionsSetting).Fields() {
-		for _, condition := range listed(conditions) {
+		for _, condition := range value.Listed(conditions) {
 			met, err := matches(ctx, env, condition)
 			if err != nil {
 				return p, env.Config.Errorf(conditionsSetting, "%w", err)
@@ -73,12 +73,4 @@ func (p policy) refusal(s *compile.State) *decl.Outcome {
 		return new(outcome(decl.Pending, "Failed to meet global state conditions. State not called."))
 	}
 	return nil
-}
-
-// listed returns the items of a list, none for None, and otherwise the value alone.
-func listed(v value.Value) []value.Value {
-	if items, ok := value.Items(v); ok || v == nil {
-		return items
-	}
-	return []value.Value{v}
 }

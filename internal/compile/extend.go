@@ -86,7 +86,7 @@ func (d *declaration) override(arg argument) {
 	for i, old := range d.args {
 		switch {
 		case old.name == arg.name && isForward(arg.name):
-			d.args[i].value = value.ListOf(slices.Concat(listed(old.value), listed(arg.value))...)
+			d.args[i].value = value.ListOf(slices.Concat(value.Listed(old.value), value.Listed(arg.value))...)
 		case old.name == arg.name || old.name == "names" && arg.name == "name":
 			d.args[i] = arg
 		default:
@@ -97,12 +97,4 @@ func (d *declaration) override(arg argument) {
 	if !found {
 		d.args = append(d.args, arg)
 	}
-}
-
-// listed returns the items of a list, none for None, and otherwise the value alone.
-func listed(v value.Value) []value.Value {
-	if items, ok := value.Items(v); ok || v == nil {
-		return items
-	}
-	return []value.Value{v}
 }

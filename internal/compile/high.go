@@ -29,6 +29,7 @@ type Exclusion struct{ ID, SLS string }
 // A block is all that is written under one ID.
 type block struct {
 	id, sls, saltenv string
+	path             string // of its SLS; at may be in a macro
 	at               diag.Position
 	declarations     []*declaration
 	body             *value.Map // its part of High.Data

@@ -147,7 +147,7 @@ func (l *loader) add(f *file) {
 		case other == nil:
 			h.Data.Set(b.id, b.body)
 			h.blocks, h.byID[b.id] = append(h.blocks, b), b
-		case other.at != b.at || other.saltenv != b.saltenv: // one file may be reached as "a" and as "a.init"
+		case other.path != b.path || other.saltenv != b.saltenv: // one file may be reached as "a" and as "a.init"
 			l.errors.addf(b.at, "Detected conflicting IDs, SLS IDs need to be globally unique. "+
 				"The conflicting ID is '%s' and is found in SLS '%s:%s' (%s) and SLS '%s:%s'",
 				b.id, other.saltenv, other.sls, other.at, b.saltenv, b.sls)

@@ -122,7 +122,7 @@ func (f *file) parseExclude(body value.Value, at diag.Position) {
 
 // parseBlock also builds the block's high data, with its keys in Salt's order.
 func (f *file) parseBlock(id string, body value.Value, at diag.Position, extending bool) *block {
-	b := &block{id: id, sls: f.src.SLS, saltenv: f.src.SaltEnv, at: at, body: &value.Map{Ordered: true}}
+	b := &block{id: id, sls: f.src.SLS, saltenv: f.src.SaltEnv, path: f.src.Path, at: at, body: &value.Map{Ordered: true}}
 	modules, ok := body.(*value.Map)
 	if short, _ := body.(value.String); strings.Contains(string(short), ".") {
 		modules = value.MapOf(string(short), value.ListOf())

@@ -67,11 +67,7 @@ type Requisite struct {
 
 // references reads a requisite's value. It skips what verify refuses.
 func references(v value.Value) (refs []Reference) {
-	items, ok := value.Items(v)
-	if !ok && v != nil {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		m, isMap := item.(*value.Map)
 		if !isMap && item != nil {
 			refs = append(refs, Reference{"id", value.Str(item)})

@@ -82,7 +82,7 @@ func (r *reverser) add(s *State, kind Kind, target *State) {
 		return
 	}
 	if !r.owned[list] {
-		s.Low.Set(string(kind), value.ListOf(slices.Clone(listed(s.Low.Get(string(kind))))...))
+		s.Low.Set(string(kind), value.ListOf(slices.Clone(value.Listed(s.Low.Get(string(kind))))...))
 	}
 	r.owned[list], r.added[key] = true, true
 	appendTo(s.Low, string(kind), value.MapOf(target.Module, target.ID))

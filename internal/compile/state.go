@@ -102,7 +102,7 @@ func (d *declaration) names() (entries []namesEntry) {
 		if arg.name != "names" {
 			continue
 		}
-		for _, item := range listed(arg.value) {
+		for _, item := range value.Listed(arg.value) {
 			if _, repeated := seen.LookupKey(item); !repeated {
 				seen.SetKey(item, nil)
 				entries = append(entries, namesEntry{value: item, at: arg.at})
@@ -117,7 +117,7 @@ func (e namesEntry) arguments(place int, faults *Errors) []argument {
 	if detailed, ok := e.value.(*value.Map); ok && detailed.Len() > 0 {
 		args[0].value = detailed.Keys()[0]
 		own, _ := detailed.LookupKey(args[0].value)
-		for _, item := range listed(own) {
+		for _, item := range value.Listed(own) {
 			m, ok := item.(*value.Map)
 			if !ok {
 				faults.addf(e.at, "the arguments of '%s' in names must each be '- name: value'", value.Str(args[0].value))

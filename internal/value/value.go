@@ -176,3 +176,11 @@ type Args struct {
 
 // Positional returns arguments that have no names.
 func Positional(values ...Value) Args { return Args{Positional: values} }
+
+// Listed reads a setting that is one item or a list of them. None is no items.
+func Listed(v Value) []Value {
+	if items, ok := Items(v); ok || v == nil {
+		return items
+	}
+	return []Value{v}
+}

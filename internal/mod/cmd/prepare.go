@@ -27,6 +27,10 @@ const (
 func (o options) prepare(ctx context.Context, w decl.Writer, l line) (c host.Command, err error) {
 	h := w.Reader()
 	c = host.Command{CleanEnv: true, MergeStderr: o.RedirectStderr.Value, Timeout: time.Duration(o.Timeout * float64(time.Second))}
+	if user, ok := host.RunAs(ctx); ok { // the runas of the state that is calling
+		o.RunAs = cmp.Or(o.RunAs, user.Name)
+		ctx = host.WithRunAs(ctx, host.User{UID: h.Identity().UID}) // su needs this process's own rights
+	}
 	who, err := o.account(ctx, h)
 	if err != nil {
 		return c, err
