@@ -5,16 +5,24 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
+	"github.com/brine-cm/brine/internal/mod/defaults"
+	"github.com/brine-cm/brine/internal/mod/environ"
 	"github.com/brine-cm/brine/internal/mod/file"
 	"github.com/brine-cm/brine/internal/mod/grains"
 	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/hashutil"
+	"github.com/brine-cm/brine/internal/mod/log"
 	"github.com/brine-cm/brine/internal/mod/match"
+	"github.com/brine-cm/brine/internal/mod/module"
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
+	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/mod/random"
+	"github.com/brine-cm/brine/internal/mod/service"
+	"github.com/brine-cm/brine/internal/mod/slsutil"
 	"github.com/brine-cm/brine/internal/mod/state"
 	"github.com/brine-cm/brine/internal/mod/status"
+	"github.com/brine-cm/brine/internal/mod/sys"
 	"github.com/brine-cm/brine/internal/mod/test"
 	"github.com/brine-cm/brine/internal/mod/user"
 )
@@ -30,16 +38,24 @@ func Modules() []decl.Module {
 		// In alphabetical order.
 		cmd.Module,
 		config.Module,
+		defaults.Module,
+		environ.Module,
 		file.Module,
 		grains.Module,
 		group.Module,
 		hashutil.Module,
+		log.Module,
 		match.Module(),
+		module.Module,
 		network.Module,
 		pillar.Module,
+		pkg.Module,
 		random.Module,
+		service.Module,
+		slsutil.Module,
 		state.Module,
 		status.Module(),
+		sys.Module,
 		test.Module,
 		user.Module,
 	}

@@ -22,7 +22,7 @@ type options struct {
 	UseShell       decl.Opt[bool]   `arg:"python_shell" doc:"Run through a shell. That is the default in cmd states and on the command line."`
 	Env            variables        `arg:"env" doc:"Environment variables, as a mapping or a list of mappings."`
 	CleanEnv       bool             `arg:"clean_env" default:"false" doc:"Do not pass on the minion's environment."`
-	Template       decl.Opt[string] `arg:"template,unsupported" doc:"The engine that renders the script, or else the command and cwd."`
+	Template       decl.Opt[string] `arg:"template" doc:"The engine that renders the script, or else the command and cwd."`
 	Rstrip         bool             `arg:"rstrip" default:"true" doc:"Drop white space from the end of the output."`
 	Umask          umask            `arg:"umask" doc:"The umask, in octal."`
 	Encoding       encoding         `arg:"output_encoding" doc:"The encoding of the output: utf-8, ascii or latin-1."`

@@ -9,13 +9,37 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
 
 // executeTemplate is execute, after rendering the line and cwd if a template engine is named.
-func (o options) executeTemplate(ctx context.Context, w decl.Writer, l line, _ *value.Map) (outcome, error) {
+func (o options) executeTemplate(ctx context.Context, w decl.Writer, l line, vars *value.Map) (outcome, error) {
+	if o.Template.Value == "" {
+		return o.execute(ctx, w, l)
+	}
+	texts := []*string{&l.text, &o.Cwd}
+	for i := range l.words {
+		texts = append(texts, &l.words[i])
+	}
+	for _, text := range texts {
+		rendered, err := o.render(ctx, w, render.Source{Text: *text}, vars)
+		if err != nil {
+			return outcome{}, err
+		}
+		*text = rendered
+	}
 	return o.execute(ctx, w, l)
+}
+
+func (o options) render(ctx context.Context, w decl.Writer, src render.Source, vars *value.Map) (string, error) {
+	env := w.In(o.SaltEnv)
+	src.SaltEnv = cmp.Or(src.SaltEnv, env.SaltEnv)
+	if w.State != nil {
+		src.SLS = w.State.SLS
+	}
+	return render.Text(ctx, env, o.Template.Value, src, vars)
 }
 
 // executeFile runs the line that invoke makes for a private temporary file with the given content.
@@ -76,7 +100,17 @@ func (o scriptOptions) fetch(ctx context.Context, w decl.Writer, address string,
 	if err != nil {
 		return "", fmt.Errorf("Unable to cache script: %w", err)
 	}
-	return string(content), nil
+	if o.Template.Value == "" {
+		return string(content), nil
+	}
+	vars := others.Clone()
+	vars.Update(o.Defaults)
+	vars.Update(o.Context)
+	src := render.Source{Text: string(content)}
+	if at, err := source.Parse(h, address, o.SaltEnv); err == nil && at.Kind == source.Salt {
+		src.Path, src.SaltEnv = at.Path, at.SaltEnv
+	}
+	return o.render(ctx, w, src, vars)
 }
 
 type scriptArgs struct {

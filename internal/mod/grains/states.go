@@ -135,11 +135,13 @@ var appended = decl.State[appendedArgs]{
 		case len(missing) == 0:
 			return decl.Satisfied("Value %s is already in the list for grain %s", item, name), nil
 		}
+		would := fmt.Sprintf("Value %s in grain %s is set to be added", item, name)
+		if _, wasList := findList(grains, a.Name, a.Delimiter, false); !wasList {
+			would = fmt.Sprintf("Grain %s is set to be converted to list and value %s will be added", name, item)
+		}
 		e, err := list.replace(grains, list.with(missing))
 		return e.plan(decl.Step{
-			Would:   fmt.Sprintf("Value %s in grain %s is set to be added", item, name),
-			Did:     fmt.Sprintf("Value %s was added to grain %s", item, name),
-			Changes: value.MapOf("added", a.Value),
+			Would: would, Did: fmt.Sprintf("Value %s was added to grain %s", item, name), Changes: value.MapOf("added", a.Value),
 		}), err
 	},
 }

@@ -130,9 +130,8 @@ var configurable = decl.State[configurableArgs]{
 		p := pretence{succeeds: bool(a.Result), did: a.Comment.Value, would: cmp.Or(a.Comment.Value, "This is a test")}
 		if a.Changes {
 			p.changes = pretendedChanges()
-		}
-		if !a.Result {
-			p.expect = decl.Failed
+		} else {
+			p.expect = decl.Succeeded // as in Salt, a dry run does not look at result
 		}
 		plan := p.plan()
 		if a.Warnings != nil {

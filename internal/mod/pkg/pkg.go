@@ -1,0 +1,150 @@
+// Package pkg is Salt's pkg module: the packages of a machine that has apt.
+package pkg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// Module holds the pkg functions and states.
+var Module = decl.Module{Name: "pkg", Defs: []decl.Def{
+	&version, &versionCmp, &listPkgs, &normalizeName, &getSelections, &infoInstalled, &owner, &fileList, &fileDict,
+	&refreshDB, &latestVersion, &upgradeAvailable, &listRepoPkgs, &listUpgrades, &upgrade,
+	&install, &remove, &purge, &autoremove, &hold, &unhold,
+	&installed, &latest, &uptodate, &removed, &purged, &held, &unheld,
+}}
+
+// job is what one job remembers.
+type job struct {
+	cache     apt.Cache
+	refreshed atomic.Bool
+}
+
+func database(h decl.Reader) (*apt.Database, error) {
+	return decl.Shared[job](h.Env).cache.Load(h.Reader)
+}
+
+// difference is the database before and after a change.
+type difference struct{ before, after *apt.Database }
+
+// observe makes a change. What it did is returned also if it fails halfway.
+func observe(w decl.Writer, change func(before *apt.Database) error) (d difference, err error) {
+	if d.before, err = database(w.Reader()); err != nil {
+		return d, err
+	}
+	failure := change(d.before)
+	d.after, err = database(w.Reader())
+	return d, cmp.Or(failure, err)
+}
+
+// among maps each package whose version changed to its old and new one. One that does not count has "".
+func (d difference) among(counts func(apt.Package) bool) *value.Map {
+	changes := value.NewMap()
+	if d.after == nil {
+		return changes
+	}
+	versions := map[string][2]string{}
+	for i, db := range []*apt.Database{d.before, d.after} {
+		for p := range db.All() {
+			if pair := versions[p.Name]; counts(p) {
+				pair[i] = p.Version
+				versions[p.Name] = pair
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		if pair := versions[name]; pair[0] != pair[1] {
+			changes.Set(name, oldAndNew(pair[0], pair[1]))
+		}
+	}
+	return changes
+}
+
+func (d difference) installed() *value.Map { return d.among(apt.Package.Installed) }
+
+func oldAndNew(before, after string) *value.Map { return value.MapOf("old", before, "new", after) }
+
+// forecast is a dry run's changes, in which a word such as "removed" stands for the new version.
+func forecast(ws wants, word string) *value.Map {
+	changes := value.NewMap()
+	for _, w := range ws {
+		changes.Set(w.name, oldAndNew("", word))
+	}
+	return changes
+}
+
+// refreshing says when the package index is fetched.
+type refreshing struct {
+	Refresh   decl.Opt[bool] `arg:"refresh" doc:"Fetch the package index first. The states installed and latest do so once in a run, unless told."`
+	ValidTime int            `arg:"cache_valid_time" doc:"Do not fetch an index that is younger than this many seconds."`
+}
+
+func (r refreshing) due(h decl.Reader, byDefault bool) bool {
+	return r.Refresh.Or(byDefault) && !apt.RefreshedWithin(h.Reader, time.Duration(r.ValidTime)*time.Second)
+}
+
+func (r refreshing) dueInState(h decl.Reader) bool {
+	return r.due(h, !decl.Shared[job](h.Env).refreshed.Load())
+}
+
+func (r refreshing) refreshIfDue(ctx context.Context, w decl.Writer, byDefault bool) (err error) {
+	if r.due(w.Reader(), byDefault) {
+		_, err = refresh(ctx, w)
+	}
+	return err
+}
+
+func refresh(ctx context.Context, w decl.Writer) ([]apt.Fetched, error) {
+	if _, err := database(w.Reader()); err != nil {
+		return nil, err
+	}
+	// One broken repository should not fail every state of the run, so a failure counts too.
+	decl.Shared[job](w.Env).refreshed.Store(true)
+	fetched, err := apt.Refresh(ctx, w.Writer)
+	if err != nil {
+		return nil, fmt.Errorf("cannot fetch the package index: %w", err)
+	}
+	return fetched, nil
+}
+
+// afterRefresh plans a state that cannot tell what to do until the index is fetched.
+// A dry run goes by the index that is there. The plans of assess have at most one step.
+func afterRefresh(ctx context.Context, h decl.Reader, assess func(context.Context, decl.Reader) (decl.Plan, error)) (decl.Plan, error) {
+	stale, err := assess(ctx, h)
+	step := decl.Step{Would: stale.Comment, Expect: decl.Succeeded}
+	if missing, ok := errors.AsType[*decl.MissingError](err); ok {
+		step = decl.Step{Would: missing.Reason}
+	} else if err != nil {
+		return decl.Plan{}, err
+	} else if len(stale.Steps) > 0 {
+		step = decl.Step{Would: stale.Steps[0].Would, Forecast: stale.Steps[0].Forecast}
+	}
+	step.Do = func(ctx context.Context, w decl.Writer, report *decl.Report) error {
+		if _, err := refresh(ctx, w); err != nil {
+			return err
+		}
+		fresh, err := assess(ctx, w.Reader())
+		if err != nil || len(fresh.Steps) == 0 {
+			report.Comment = fresh.Comment
+			return err
+		}
+		report.Comment = fresh.Steps[0].Did
+		return fresh.Steps[0].Do(ctx, w, report)
+	}
+	return decl.Steps(step), nil
+}
+
+// foreign takes the arguments that trees pass for other package managers. Salt ignores them on apt too.
+type foreign struct {
+	Others *value.Map `arg:"**,warn" doc:"Arguments for other package managers, which have no effect."`
+}

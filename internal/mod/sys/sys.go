@@ -1,0 +1,171 @@
+// Package sys is Salt's sys module: what the declarations say of the functions and states.
+package sys
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/glob"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// Module holds the sys functions.
+var Module = decl.Module{Name: "sys", Defs: []decl.Def{
+	&doc, &argspec, &listFunctions, &listModules,
+	&stateDoc, &stateArgspec, &listStateFunctions, &listStateModules, &reloadModules,
+}}
+
+type selection struct {
+	Patterns []string `arg:"*" doc:"Modules, full names or globs; by default all."`
+}
+
+func (s selection) has(name string) bool {
+	return len(s.Patterns) == 0 || slices.ContainsFunc(s.Patterns, func(pattern string) bool {
+		return pattern == "" || glob.Match(pattern, name) || strings.HasPrefix(name, strings.TrimSuffix(pattern, ".")+".")
+	})
+}
+
+func (s selection) of(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !s.has(name) })
+}
+
+func (s selection) modulesOf(names []string) []string {
+	for i, name := range names {
+		names[i], _, _ = strings.Cut(name, ".")
+	}
+	return s.of(slices.Compact(names))
+}
+
+// describer makes one entry of a listing from a declaration.
+type describer func(summary string, params []decl.Param) value.Value
+
+func (s selection) functions(h decl.Reader, describe describer) (*value.Map, error) {
+	listing := value.NewMap()
+	for _, name := range s.of(h.Registry.FunctionNames()) {
+		f, err := h.Registry.Function(name)
+		if err != nil {
+			return nil, err
+		}
+		listing.Set(name, describe(f.Doc, f.Params()))
+	}
+	return listing, nil
+}
+
+func (s selection) states(h decl.Reader, describe describer) (*value.Map, error) {
+	listing := value.NewMap()
+	for _, name := range s.of(h.Registry.StateNames()) {
+		f, err := h.Registry.State(name)
+		if err != nil {
+			return nil, err
+		}
+		listing.Set(name, describe(f.Doc, f.Params()))
+	}
+	return listing, nil
+}
+
+func manual(summary string, params []decl.Param) value.Value {
+	var b strings.Builder
+	fmt.Fprintf(&b, "\n    %s\n", summary)
+	for _, p := range params {
+		fmt.Fprintf(&b, "\n    %s\n        %s\n", heading(p), p.Doc)
+	}
+	return value.String(b.String())
+}
+
+func heading(p decl.Param) string {
+	names := strings.Join(append([]string{p.Name}, p.Aliases...), ", ")
+	switch {
+	case p.Name == "*":
+		return "*args"
+	case p.Name == "**":
+		return "**kwargs"
+	case p.Unsupported:
+		return names + " (not supported)"
+	case p.Required:
+		return names + " (required)"
+	case p.Default != nil:
+		return names + " : " + value.Repr(p.Default)
+	}
+	return names
+}
+
+// signature has the shape of Python's: defaults are those of the last arguments, and what is empty is None.
+func signature(_ string, params []decl.Param) value.Value {
+	spec := value.MapOf("args", nil, "defaults", nil, "varargs", nil, "kwargs", nil)
+	names, defaults := value.ListOf(), value.ListOf()
+	for _, p := range params {
+		switch p.Name {
+		case "*":
+			spec.Set("varargs", value.Bool(true))
+		case "**":
+			spec.Set("kwargs", value.Bool(true))
+		default:
+			names.Append(value.String(p.Name))
+			spec.Set("args", names)
+			if !p.Required || len(defaults.Items) > 0 {
+				defaults.Append(value.Copy(p.Default))
+				spec.Set("defaults", defaults)
+			}
+		}
+	}
+	return spec
+}
+
+var doc = decl.Query[selection, *value.Map]{
+	Name: "sys.doc", Doc: "Return the documentation of execution functions.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) { return s.functions(h, manual) },
+}
+
+var argspec = decl.Query[selection, *value.Map]{
+	Name: "sys.argspec", Doc: "Return the arguments of execution functions.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) {
+		return s.functions(h, signature)
+	},
+}
+
+var listFunctions = decl.Query[selection, []string]{
+	Name: "sys.list_functions", Doc: "List the execution functions.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) ([]string, error) {
+		return s.of(h.Registry.FunctionNames()), nil
+	},
+}
+
+var listModules = decl.Query[selection, []string]{
+	Name: "sys.list_modules", Doc: "List the execution modules.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) ([]string, error) {
+		return s.modulesOf(h.Registry.FunctionNames()), nil
+	},
+}
+
+var stateDoc = decl.Query[selection, *value.Map]{
+	Name: "sys.state_doc", Doc: "Return the documentation of state functions.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) { return s.states(h, manual) },
+}
+
+var stateArgspec = decl.Query[selection, *value.Map]{
+	Name: "sys.state_argspec", Doc: "Return the arguments of state functions.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) { return s.states(h, signature) },
+}
+
+var listStateFunctions = decl.Query[selection, []string]{
+	Name: "sys.list_state_functions", Doc: "List the state functions.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) ([]string, error) {
+		return s.of(h.Registry.StateNames()), nil
+	},
+}
+
+var listStateModules = decl.Query[selection, []string]{
+	Name: "sys.list_state_modules", Doc: "List the state modules.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, h decl.Reader, s selection) ([]string, error) {
+		return s.modulesOf(h.Registry.StateNames()), nil
+	},
+}
+
+var reloadModules = decl.Query[decl.NoArgs, bool]{
+	Name: "sys.reload_modules", Traits: decl.Traits{Tracked: true},
+	Doc: "Return True. Modules look for the programs that they need at each call, so there is nothing to reload.",
+	Run: func(context.Context, decl.Reader, decl.NoArgs) (bool, error) { return true, nil },
+}
