@@ -126,7 +126,7 @@ var examples = map[string][]example{
 	"text": {
 		{"a  {#- c -#}  b {{- 1 -}} \n c\r\n{%+ raw -%} {{ x }} {%- endraw %}\n", "ab1c\n{{ x }}"},
 		{`{% filter replace('a', 'o') | title %}bad data{% endfilter %}{% print 1, 2 %}`, `Bod Doto12`},
-		{`{% autoescape true %}{{ '<' ~ '<' | safe }}{% set b %}<{% endset %}{{ b }}{% endautoescape %}{{ '<' }}`, `&lt;<<<`},
+		{`{% autoescape true %}{{ n ~ '<' ~ '<' | safe }}{% set b %}<{% endset %}{{ b }}{% endautoescape %}{{ '<' }}`, `3&lt;<<<`},
 		{`ok{% if false %}{{ 1 | sparkle }}{% endif %}`, `ok`},
 	},
 }

@@ -113,7 +113,8 @@ func (p *parser) statements(opener token, ends ...string) []Stmt {
 		case text:
 			body = append(body, &Text{t.at, t.text})
 		case printStart:
-			body = append(body, &Print{p.token.at, p.tuple(p.expression)})
+			x := p.tuple(p.expression)
+			body = append(body, &Print{x.At(), x})
 			p.expectKind(printEnd)
 		default:
 			if p.token.is(ends...) {

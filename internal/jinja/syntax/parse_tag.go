@@ -74,7 +74,8 @@ func (p *parser) printTag() []Stmt {
 		if len(prints) > 0 {
 			p.expect(",")
 		}
-		prints = append(prints, &Print{p.token.at, p.expression()})
+		x := p.expression()
+		prints = append(prints, &Print{x.At(), x})
 	}
 	return prints
 }

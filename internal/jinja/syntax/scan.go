@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -147,6 +148,10 @@ func (s *scanner) find(o *opener) {
 		switch before := s.source[s.pos:o.start]; o.mode {
 		case inLineComment:
 			o.start = s.pos + len(strings.TrimRightFunc(before, func(r rune) bool { return r != '\n' && isSpace(r) }))
+			// As in Jinja, it is no comment if a tag's minus took those blanks.
+			if last, _ := utf8.DecodeLastRuneInString(s.source[:o.start]); last != '\n' && isSpace(last) {
+				continue
+			}
 		case inLineStatement:
 			if o.start = s.pos + len(strings.TrimRight(before, " \t\v")); !s.startsLine(o.start) {
 				continue

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -9,11 +10,12 @@ import (
 )
 
 func toJSON(c *py.Call) value.Value {
-	options := value.JSONOptions{SortKeys: true, EnsureASCII: true}
+	options := value.JSONOptions{SortKeys: true, EnsureASCII: true, Fallback: plainForJSON}
 	if c.Args[0] != nil {
 		options.Indent = new(c.Int(0))
 	}
-	text, err := value.JSON(c.Data(py.Defined(c.Self)), options)
+	c.Weigh(py.Defined(c.Self))
+	text, err := value.JSON(c.Self, options)
 	if err != nil {
 		py.Throw(err)
 	}
@@ -21,6 +23,13 @@ func toJSON(c *py.Call) value.Value {
 		text = c.Replace(text, pair[0], pair[1], -1)
 	}
 	return py.Markup(text)
+}
+
+func plainForJSON(v value.Value) (value.Value, error) {
+	if sub, ok := v.(value.Subtype); ok {
+		return sub.Plain(), nil
+	}
+	return nil, fmt.Errorf("Object of type %s is not JSON serializable", v.Type())
 }
 
 func urlEncode(c *py.Call) value.Value {

@@ -11,7 +11,7 @@ func (t *Thread) Str(v value.Value) string {
 	if text, ok := AsText(v); ok {
 		return text
 	}
-	t.weigh(Usable(v))
+	t.Weigh(Usable(v))
 	text := value.Str(v)
 	t.SpendText(len(text))
 	return text
@@ -19,7 +19,7 @@ func (t *Thread) Str(v value.Value) string {
 
 // Repr is Python's repr(v).
 func (t *Thread) Repr(v value.Value) string {
-	t.weigh(v)
+	t.Weigh(v)
 	text := value.Repr(v)
 	t.SpendText(len(text))
 	return text
@@ -33,9 +33,9 @@ func (t *Thread) SoftStr(v value.Value) value.Value {
 	return value.String(t.Str(v))
 }
 
-// weigh raises if v, written out in full, would pass the limits. Containers
+// Weigh raises if v, written out in full, would pass the limits. Containers
 // that share their items can describe far more than memory holds.
-func (t *Thread) weigh(v value.Value) {
+func (t *Thread) Weigh(v value.Value) {
 	s := scale{Thread: t}
 	s.add(v)
 }

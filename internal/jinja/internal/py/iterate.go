@@ -208,6 +208,6 @@ func (t *Thread) hashable(v value.Value) bool {
 	if _, isView := Usable(v).(*View); isView {
 		return false
 	}
-	t.weigh(v)
+	t.Weigh(v)
 	return value.Hashable(v)
 }
