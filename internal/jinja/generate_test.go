@@ -78,7 +78,8 @@ var grammar = map[byte][2]string{
 	'O': {`+ ¦ - ¦ * ¦ / ¦ // ¦ % ¦ ~`},
 	'E': {`@I ¦ @F ¦ @S ¦ @S ¦ [@S] ¦ @L ¦ @D ¦ @B ¦ @A ¦ @U ¦ @D.keys() ¦ @D.items() ¦ @U ~ @s ¦ @U | length ¦ @U == @I ¦ @U | list`},
 
-	// Statements over a few names, so that scopes collide.
+	// Statements over a few names, so that scopes collide. What is joined under autoescape
+	// includes a variable, because Jinja2 forgets what was safe when it folds constants.
 	'v': {`x ¦ y ¦ n ¦ item ¦ mine`},
 	'e': {`@k ¦ @v | d('-') ¦ @v | d('-') ¦ (@v | d(0)) ~ @k ¦ @v is defined ¦ ns.v ¦ l | length ¦ n`},
 	'c': {`@b ¦ @v is defined ¦ @v | d(0) == 1 ¦ ns.v`},
@@ -92,7 +93,7 @@ var grammar = map[byte][2]string{
 		{% filter upper %}@Z{% endfilter %} ¦ {% macro f(@v, k=@e) %}@Z{{ k }}{% endmacro %}@Z{{ f(@e) }}{{ f(k=1) }} ¦
 		{% macro g() %}@Z{{ caller(@e) }}{% endmacro %}{% call(@v) g() %}@Z{% endcall %} ¦
 		{% from 'lib' import sees, port as @v with context %}@Z{{ sees() }} ¦ {% import 'lib' as lib %}{{ lib.sees() }} ¦
-		{% autoescape @b %}{{ @S }}{{ @S ~ (@s | safe) }}{{ [@s, '<' | safe] | join('&') }}{% endautoescape %}`},
+		{% autoescape @b %}{{ @S }}{{ s ~ @S ~ (@s | safe) }}{{ [@s, '<' | safe] | join('&') }}{% endautoescape %}`},
 	'Y': {`@Z@Z@Z ¦ @Z@Z@Z ¦ {% macro m(@v) %}{{ @e }}{% set @v = 9 %}{% endmacro %}@Z@Z ¦ @Z{% block b %}@Z{% endblock %}@Z{{ self.b() }} ¦
 		{% for @v in [1] %}@Z{% block b scoped %}@Z{% endblock %}{% endfor %} ¦
 		@Z{% extends 'middle' %}{% set @v = @e %}.{% block row %}@Z{{ super() }}{% endblock %}{% block inner %}@Z{% endblock %}`},
@@ -118,7 +119,7 @@ func (g generator) oracleCase() oracleCase {
 	if coin() {
 		o.LineStatementPrefix, o.LineCommentPrefix = "%", "##"
 	}
-	if coin() && coin() {
+	if g.IntN(4) == 0 {
 		o.NewlineSequence = "\r\n"
 	}
 	return oracleCase{Source: g.expand(`@X@X`, 3), Options: o}

@@ -89,9 +89,10 @@ func nameEnd(text string) int {
 func specEnd(text string) int {
 	open := 0
 	for i, r := range text {
-		if r == '{' {
+		switch r {
+		case '{':
 			open++
-		} else if r == '}' {
+		case '}':
 			if open--; open < 0 {
 				return i
 			}

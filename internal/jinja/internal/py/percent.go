@@ -104,9 +104,10 @@ func (p *percent) selectKey() {
 	}
 	open := 1
 	for i := range len(p.rest) {
-		if p.rest[i] == '(' {
+		switch p.rest[i] {
+		case '(':
 			open++
-		} else if p.rest[i] == ')' {
+		case ')':
 			open--
 		}
 		if open == 0 {

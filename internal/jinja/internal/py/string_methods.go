@@ -286,6 +286,9 @@ func stringExpandTabs(c *Call, text string) value.Value {
 }
 
 func stringTranslate(c *Call, text string) value.Value {
+	if _, isText := AsText(c.Args[0]); !isText && !isSubscriptable(c.Args[0]) {
+		Raise("translate() needs a mapping, not %s", value.TypeOf(c.Args[0]))
+	}
 	var translated Text
 	for _, r := range text {
 		c.Spend(4)
