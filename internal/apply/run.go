@@ -83,7 +83,7 @@ func (r *runner) take(ctx context.Context, step compile.Step) {
 	switch {
 	case r.halted: // a parallel state that this one waited for failed hard
 	case step.Forecast:
-		c.dry = true
+		c.dry, c.triggers = true, nil // as in Salt, a reaction to watch is not forecast
 		r.forecasts[step.State] = c.run(ctx)
 	case c.settled == nil && value.Truthy(s.Low.Get("parallel")) && !c.setsUmask():
 		r.launch(ctx, step.State, c)

@@ -37,6 +37,7 @@ func brineCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		callCommand(p),
+		checkCommand(p),
 		childCommand(),
 		minionCommand(p),
 		versionCommand(),

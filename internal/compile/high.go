@@ -97,8 +97,10 @@ func (b *block) declaration(module string) *declaration {
 	return nil
 }
 
-func (d *declaration) has(name string) bool {
-	return slices.ContainsFunc(d.args, func(a argument) bool { return a.name == name })
+func (d *declaration) has(name string) bool { return hasArgument(d.args, name) }
+
+func hasArgument(args []argument, name string) bool {
+	return slices.ContainsFunc(args, func(a argument) bool { return a.name == name })
 }
 
 // isPrivate reports whether a key is Salt's own, or one that a tree hides from the compiler.

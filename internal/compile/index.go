@@ -95,7 +95,7 @@ func (x *index) findDeclared(ref Reference) []int {
 	if x.byArgument == nil {
 		x.byArgument = map[Reference][]int{}
 		for i, s := range x.states {
-			for _, arg := range s.args {
+			for _, arg := range s.declaration.args {
 				if text, ok := arg.value.(value.String); ok {
 					key := Reference{s.Module, string(text)}
 					x.byArgument[key] = append(x.byArgument[key], i)

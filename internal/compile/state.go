@@ -18,7 +18,8 @@ type State struct {
 	Low        *value.Map
 	Requisites []Requisite
 
-	args []argument // as written for this state
+	declaration *declaration
+	own         []argument // from its entry in names
 }
 
 // Tag is the key of the state's result.
@@ -29,7 +30,10 @@ func (s *State) FullFunction() string { return s.Module + "." + s.Function }
 
 // ArgumentAt returns where an argument was written, or else where the state was.
 func (s *State) ArgumentAt(name string) diag.Position {
-	for _, arg := range slices.Backward(s.args) {
+	if s.declaration == nil {
+		return s.At
+	}
+	for _, arg := range slices.Backward(s.declaration.args) {
 		if arg.name == name {
 			return arg.at
 		}
@@ -58,8 +62,13 @@ func commonArguments() []string {
 	}
 }
 
-// Warnings are about the arguments in args that f does not know.
+// Warnings are about the arguments in args that f does not know, and others that have no effect.
 func (s *State) Warnings(f *decl.StateFunction, args *value.Map) (warnings []error) {
+	for _, arg := range s.own {
+		if isReversed(arg.name) && arg.name != string(Prereq) {
+			warnings = append(warnings, diag.Errorf(arg.at, "%s has no effect under an entry of names (in state '%s')", arg.name, s.ID))
+		}
+	}
 	for _, name := range f.Unknown(args) {
 		known := append(commonArguments(), "names", "order", "require_in", "watch_in", "prereq_in", "onfail_in", "onchanges_in", "listen", "listen_in", "use", "use_in")
 		for _, kind := range orderingKinds() {
@@ -147,13 +156,9 @@ func newState(b *block, d *declaration, own []argument) *State {
 	for _, arg := range own {
 		low.Set(arg.name, arg.value)
 	}
-	args := d.args
-	if own != nil {
-		args = slices.Concat(d.args, own)
-	}
 	return &State{
 		ID: b.id, SLS: b.sls, SaltEnv: b.saltenv, Module: d.module, Function: d.function, Name: value.Str(low.Get("name")),
-		At: d.at, Low: low, args: args,
+		At: d.at, Low: low, declaration: d, own: own,
 	}
 }
 

@@ -55,7 +55,7 @@ var highstate = decl.Action[highstateArgs, decl.Result]{
 func runHighstate(ctx context.Context, w decl.Writer, a highstateArgs) (decl.Result, error) {
 	disabled, err := apply.Disabled(ctx, w.Env)
 	if err != nil || slices.Contains(disabled, "highstate") {
-		return decl.Result{Retcode: compileFailed, Value: value.MapOf(
+		return decl.Result{Value: value.MapOf(
 			"name", "Salt highstate run is disabled. To re-enable, run state.enable highstate", "result", "False", "comment", "Disabled")}, err
 	}
 	return runTop(ctx, w, topArgs{highstateArgs: a})

@@ -214,7 +214,7 @@ func (s *session) apply(ctx context.Context, high *compile.High) (decl.Result, e
 		return decl.Result{}, err
 	}
 	results, err := apply.Run(ctx, s.env, g, s.run)
-	if results.Failed() {
+	if results.Failed() || len(results) == 0 { // Salt does not call a run without states a success
 		return decl.Result{Value: results.Value(), Retcode: statesFailed}, err
 	}
 	return decl.Result{Value: results.Value()}, err

@@ -81,7 +81,7 @@ func TestAPillarErrorStopsEveryRun(t *testing.T) {
 
 func TestWhatIsDisabledDoesNotRun(t *testing.T) {
 	env := newEnv(t, "state_runs_disabled: [a.*, test.nop, highstate]", "")
-	for line, want := range map[string]string{"state.sls|a": `1 ['The state file "a"`, "state.sls|b": "2 b=False", "state.apply": "1 {'name': 'Salt highstate run is disabled"} {
+	for line, want := range map[string]string{"state.sls|a": `1 ['The state file "a"`, "state.sls|b": "2 b=False", "state.apply": "0 {'name': 'Salt highstate run is disabled"} {
 		if got := brief(t, env, strings.Split(line, "|")...); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", line, got, want)
 		}
