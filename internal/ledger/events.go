@@ -1,0 +1,101 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// Event is an entry of the ordered log. EventData gives its content.
+type Event struct {
+	Seq int64
+	Tag string
+	At  time.Time
+
+	data   []byte
+	jid    job.ID
+	minion string
+}
+
+func addEvent(tx sqldb.Tx, tag string, data *value.Map) error {
+	packed, err := wire.Pack(data)
+	if err != nil {
+		return err
+	}
+	return tx.Do(`INSERT INTO events (tag, at, data) VALUES ($1, $2, $3)`, tag, now(), packed)
+}
+
+// minionEvent wraps what a minion sent, so that the id beside it is always the master's word.
+func minionEvent(minion, tag string, data value.Value) *value.Map {
+	return value.MapOf("id", minion, "cmd", "_minion_event", "pretag", nil, "data", data, "tag", tag)
+}
+
+// AddEvent appends one of the master's own events.
+func (l *Ledger) AddEvent(ctx context.Context, tag string, data *value.Map) error {
+	return l.db.Write(ctx, func(tx sqldb.Tx) error { return addEvent(tx, tag, data) })
+}
+
+// AddMinionEvent appends a minion's event, unless it has sent one with the same key before.
+func (l *Ledger) AddMinionEvent(ctx context.Context, peer identity.Peer, key, tag string, data *value.Map) error {
+	packed, err := wire.Pack(minionEvent(peer.ID, tag, data.Clone()))
+	if err != nil {
+		return err
+	}
+	return l.writeAs(ctx, peer, func(tx sqldb.Tx) error {
+		return tx.Do(`INSERT INTO events (tag, at, data, origin) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, tag, now(), packed, peer.ID+"/"+key)
+	})
+}
+
+// LastEvent returns the number of the newest event, or 0.
+func (l *Ledger) LastEvent() (seq int64, err error) {
+	_, err = l.db.Read().Get(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
+	return seq, err
+}
+
+// Events returns up to limit events that follow the given number, in order.
+func (l *Ledger) Events(after int64, limit int) ([]Event, error) {
+	type row struct {
+		Event
+		at int64
+	}
+	rows, err := sqldb.All(l.db.Read(), `SELECT seq, tag, at, data, coalesce(jid, ''), coalesce(minion, '') FROM events WHERE seq > $1 ORDER BY seq LIMIT $2`,
+		sqldb.Args(after, limit), func(r *row) []any { return []any{&r.Seq, &r.Tag, &r.at, &r.data, &r.jid, &r.minion} })
+	events := make([]Event, len(rows))
+	for i, r := range rows {
+		events[i] = r.Event
+		events[i].At = time.UnixMilli(r.at)
+	}
+	return events, err
+}
+
+// EventData returns an event's data as Salt's bus carries it.
+func (l *Ledger) EventData(event Event) (data *value.Map, err error) {
+	if event.jid == "" {
+		data, err = wire.UnpackMap(event.data, wire.MaxUnpacked)
+	} else {
+		data, err = l.returnEvent(event.jid, event.minion)
+	}
+	data = data.Clone()
+	data.Set("_stamp", value.String(event.At.UTC().Format("2006-01-02T15:04:05.000000")))
+	return data, err
+}
+
+func (l *Ledger) returnEvent(jid job.ID, minion string) (*value.Map, error) {
+	spec, err1 := l.Job(jid)
+	result, err2 := l.Result(jid, minion)
+	data := value.MapOf("cmd", "_return", "id", minion, "success", result.Outcome().State == job.Succeeded,
+		"return", wire.Readable(result.GetValue()), "retcode", result.GetRetcode(), "jid", jid, "fun", spec.Fun(), "fun_args", spec.Arg())
+	if outputter := result.GetOutputter(); outputter != "" {
+		data.Set("out", value.String(outputter))
+	}
+	if metadata := wire.Readable(spec.GetMetadata()); metadata != nil {
+		data.Set("metadata", metadata)
+	}
+	return data, errors.Join(err1, err2)
+}

@@ -1,0 +1,48 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// Target is where one minion stands in a job.
+type Target struct {
+	Minion string
+	job.Outcome
+	PID int64
+	// Revision is the job's revision at this target's last change.
+	Revision int64
+}
+
+// Job returns a job as it was sent. The error may be ErrNoJob.
+func (l *Ledger) Job(jid job.ID) (*wire.Job, error) {
+	stored, err := loadJob(l.db.Read(), jid)
+	return stored.spec, err
+}
+
+// Targets returns the targets that changed after a revision, or all of them after 0, sorted by minion.
+// It reads no returns, so its cost does not depend on their size.
+func (l *Ledger) Targets(jid job.ID, after int64) ([]Target, error) {
+	return sqldb.All(l.db.Read(), `SELECT minion, state, retcode, pid, revision FROM targets WHERE jid = $1 AND revision > $2 ORDER BY minion`,
+		sqldb.Args(jid, after), func(t *Target) []any { return []any{&t.Minion, &t.State, &t.Retcode, &t.PID, &t.Revision} })
+}
+
+// Result returns what a minion reported for a job, or nil if it has reported no end.
+func (l *Ledger) Result(jid job.ID, minion string) (*wire.Result, error) {
+	r := &wire.Result{}
+	found, err := l.db.Read().Get(`SELECT state, retcode, outputter, value FROM returns JOIN targets USING (jid, minion) WHERE jid = $1 AND minion = $2`,
+		sqldb.Args(jid, minion), &r.State, &r.Retcode, &r.Outputter, &r.Value)
+	if !found {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Silent lists the minions that have a job, but have been disconnected for longer than its timeout and the given slack.
+func (l *Ledger) Silent(jid job.ID, slack time.Duration) ([]string, error) {
+	return sqldb.Column[string](l.db.Read(), `SELECT minion FROM jobs JOIN targets USING (jid) JOIN minions ON id = minion
+		WHERE jid = $1 AND state IN ('queued', 'running') AND NOT connected AND seen_at + timeout < $2`, jid, now()-slack.Milliseconds())
+}

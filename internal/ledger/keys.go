@@ -1,0 +1,160 @@
+package ledger
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// ErrTooManyPending says that no more keys may wait for an operator.
+var ErrTooManyPending = errors.New("too many keys are waiting to be accepted; accept or delete some with salt-key")
+
+// Keys lists all keys, sorted by minion.
+func (l *Ledger) Keys() ([]*wire.Key, error) {
+	return sqldb.All(l.db.Read(), `SELECT minion, public_key, status FROM minion_keys ORDER BY minion`, nil, func(k **wire.Key) []any {
+		*k = &wire.Key{}
+		return []any{&(*k).Minion, &(*k).PublicKey, &(*k).Status}
+	})
+}
+
+// KeyStatus returns what was decided about a key, or "" if it is unknown.
+func (l *Ledger) KeyStatus(peer identity.Peer) (identity.Status, error) {
+	return keyStatus(l.db.Read(), peer.ID, peer.Key)
+}
+
+func keyStatus(r sqldb.Reader, minion string, public []byte) (status identity.Status, err error) {
+	_, err = r.Get(`SELECT status FROM minion_keys WHERE minion = $1 AND public_key = $2`, sqldb.Args(minion, public), &status)
+	return status, err
+}
+
+// Enrol takes a key that a minion offers. A key that is new or pending gets the
+// status that policy chose, unless its id belongs to another key.
+func (l *Ledger) Enrol(ctx context.Context, peer identity.Peer, policy identity.Status, maxPending int) (status identity.Status, err error) {
+	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
+		var ownerKey []byte
+		var ownerStatus identity.Status
+		owned, err := tx.Get(`SELECT public_key, status FROM minion_keys WHERE minion = $1 AND status <> 'denied'`,
+			sqldb.Args(peer.ID), &ownerKey, &ownerStatus)
+		if err != nil {
+			return err
+		}
+		switch status = policy; {
+		case owned && !peer.Key.Equal(ed25519.PublicKey(ownerKey)):
+			status = identity.Denied
+		case owned && ownerStatus != identity.Pending:
+			status = ownerStatus
+		case !owned && policy != identity.Accepted:
+			var waiting int
+			if _, err := tx.Get(`SELECT count(*) FROM minion_keys WHERE status = $1`, sqldb.Args(policy), &waiting); err != nil {
+				return err
+			}
+			if waiting >= maxPending {
+				return ErrTooManyPending
+			}
+		}
+		if before, err := keyStatus(tx.Reader, peer.ID, peer.Key); err != nil || before == status {
+			return err
+		}
+		return errors.Join(
+			setKey(tx, peer.ID, peer.Key, status),
+			addEvent(tx, "salt/auth", value.MapOf("result", status == identity.Accepted || status == identity.Pending,
+				"act", keyAction(status), "id", peer.ID, "pub", identity.PublicPEM(peer.Key))))
+	})
+	return status, err
+}
+
+// keyAction is the word for a decision in Salt's events.
+func keyAction(status identity.Status) string {
+	return map[identity.Status]string{
+		identity.Accepted: "accept", identity.Pending: "pend", identity.Rejected: "reject", identity.Denied: "denied", "": "delete",
+	}[status]
+}
+
+// ChangeKeys gives each key its status, or deletes it if that is empty. It returns
+// those that changed. A key that is no longer there is skipped, so that a
+// decision never falls on a key that the operator did not see.
+func (l *Ledger) ChangeKeys(ctx context.Context, keys []*wire.Key) (changed []*wire.Key, err error) {
+	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
+		for _, key := range keys {
+			status := identity.Status(key.GetStatus())
+			if status != identity.Accepted && status != identity.Rejected && status != "" {
+				return fmt.Errorf("a key can be accepted, rejected or deleted, but not made %q", status)
+			}
+			before, err := keyStatus(tx.Reader, key.GetMinion(), key.GetPublicKey())
+			if err != nil {
+				return err
+			}
+			if before == "" || before == status {
+				continue
+			}
+			event := value.MapOf("result", true, "act", keyAction(status), "id", key.GetMinion())
+			if err := errors.Join(setKey(tx, key.GetMinion(), key.GetPublicKey(), status), addEvent(tx, "salt/key", event)); err != nil {
+				return err
+			}
+			changed = append(changed, key)
+		}
+		return nil
+	})
+	return changed, err
+}
+
+// setKey replaces whichever key holds the place that this one takes.
+func setKey(tx sqldb.Tx, minion string, public []byte, status identity.Status) error {
+	removed, err := sqldb.Column[identity.Status](tx.Reader, `DELETE FROM minion_keys
+		WHERE minion = $1 AND (public_key = $2 OR $3 <> '' AND (status = 'denied') = ($3 = 'denied')) RETURNING status`,
+		minion, public, status)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(removed, identity.Accepted) {
+		if err := forgetMinion(tx, minion); err != nil {
+			return err
+		}
+	}
+	if status == "" {
+		return nil
+	}
+	err = tx.Do(`INSERT INTO minion_keys (minion, public_key, status) VALUES ($1, $2, $3)`, minion, public, status)
+	if err != nil || status != identity.Accepted {
+		return err
+	}
+	return tx.Do(`INSERT INTO minions (id) VALUES ($1)`, minion)
+}
+
+// forgetMinion drops all that the holder of a key has said about itself, and ends its open jobs.
+func forgetMinion(tx sqldb.Tx, minion string) error {
+	open, err := openTargets(tx.Reader, minion)
+	for _, target := range open {
+		state := job.Lost
+		if target.State == job.Pending {
+			state = job.Cancelled
+		}
+		err = errors.Join(err, giveUp(tx, target.JID, minion, state))
+	}
+	return errors.Join(err, tx.Do(`DELETE FROM minions WHERE id = $1`, minion))
+}
+
+// ErrNotAccepted says that a minion's key was revoked while its request was on its way.
+var ErrNotAccepted = errors.New("the minion's key is not accepted")
+
+// writeAs is a transaction on a minion's word, which counts only while its key is accepted.
+func (l *Ledger) writeAs(ctx context.Context, peer identity.Peer, body func(sqldb.Tx) error) error {
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		status, err := keyStatus(tx.Reader, peer.ID, peer.Key)
+		if err != nil {
+			return err
+		}
+		if status != identity.Accepted {
+			return ErrNotAccepted
+		}
+		return body(tx)
+	})
+}

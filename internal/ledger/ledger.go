@@ -1,0 +1,90 @@
+// Package ledger is a master's only truth: keys, grains, jobs, returns and events.
+// Each method is one whole transaction, on disk before it returns.
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/sqldb"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Ledger is an open ledger.
+type Ledger struct {
+	// ID tells this ledger's jobs from those of any other in a minion's journal.
+	ID   string
+	db   *sqldb.DB
+	lock *os.File
+}
+
+// Open opens or creates the ledger in dataDir. While another process has it open, the error is host.ErrLocked.
+func Open(ctx context.Context, dataDir string) (*Ledger, error) {
+	dataDir, err := filepath.Abs(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{}
+	if l.lock, err = host.LockFile(filepath.Join(dataDir, "ledger.lock"), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return nil, err
+	}
+	scripts, _ := fs.Sub(migrations, "migrations") // the name is valid
+	if l.db, err = sqldb.Open(ctx, filepath.Join(dataDir, "ledger.db"), scripts); err != nil {
+		l.lock.Close()
+		return nil, err
+	}
+	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
+		if found, err := tx.Get(`SELECT id FROM ledger`, nil, &l.ID); found || err != nil {
+			return err
+		}
+		l.ID = rand.Text()
+		return tx.Do(`INSERT INTO ledger (id, last_jid, alive_at) VALUES ($1, '', $2)`, l.ID, now())
+	})
+	if err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+// Close closes the ledger.
+func (l *Ledger) Close() error { return errors.Join(l.db.Close(), l.lock.Close()) }
+
+// Changed returns a channel that closes at the next commit. Take it before reading, so as to miss none.
+func (l *Ledger) Changed() <-chan struct{} { return l.db.Committed() }
+
+func now() int64 { return time.Now().UnixMilli() }
+
+// One transaction deletes at most this many rows of each kind, so that jobs are never held up for long.
+const (
+	expireJobs   = 100
+	expireEvents = 10000
+)
+
+// Expire deletes the ended jobs and the events that are older than the given time.
+func (l *Ledger) Expire(ctx context.Context, before time.Time) error {
+	for more := true; more; {
+		err := l.db.Write(ctx, func(tx sqldb.Tx) error {
+			jobs, err1 := tx.Exec(`DELETE FROM jobs WHERE jid IN (
+				SELECT jid FROM jobs WHERE changed_at < $1 AND jid NOT IN (SELECT jid FROM targets WHERE ended_at IS NULL) LIMIT $2)`,
+				before.UnixMilli(), expireJobs)
+			events, err2 := tx.Exec(`DELETE FROM events WHERE at < $1 AND seq IN (SELECT seq FROM events ORDER BY seq LIMIT $2)`,
+				before.UnixMilli(), expireEvents)
+			more = jobs == expireJobs || events == expireEvents
+			return errors.Join(err1, err2)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

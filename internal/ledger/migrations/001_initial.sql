@@ -1,0 +1,92 @@
+-- Times are milliseconds since 1970. "Packed" is the form of wire.Pack.
+
+-- +goose Up
+CREATE TABLE ledger (
+    id       TEXT   NOT NULL,
+    last_jid TEXT   NOT NULL,
+    alive_at BIGINT NOT NULL -- when a master last showed that it was running
+);
+
+CREATE TABLE minion_keys (
+    minion     TEXT NOT NULL,
+    public_key BLOB NOT NULL,
+    status     TEXT NOT NULL,
+    PRIMARY KEY (minion, public_key)
+) WITHOUT ROWID;
+-- An id has one key of its own, and the latest other key that claimed it.
+CREATE UNIQUE INDEX minion_keys_owner ON minion_keys (minion, status = 'denied');
+CREATE INDEX minion_keys_status ON minion_keys (status, minion);
+
+-- One row for each accepted key.
+CREATE TABLE minions (
+    id        TEXT    PRIMARY KEY,
+    connected BOOLEAN NOT NULL DEFAULT FALSE,
+    seen_at   BIGINT  NOT NULL DEFAULT 0 -- when it last connected or went away
+) WITHOUT ROWID;
+
+CREATE TABLE facts (
+    minion TEXT PRIMARY KEY REFERENCES minions (id) ON DELETE CASCADE,
+    grains BLOB, -- packed; NULL is unknown
+    pillar BLOB  -- packed, then sealed under the cluster key; NULL is unknown
+);
+
+CREATE TABLE jobs (
+    jid        TEXT PRIMARY KEY,
+    spec       BLOB    NOT NULL, -- a wire.Job
+    origin     TEXT UNIQUE,      -- MINION/JID, for a job that a minion started itself
+    timeout    BIGINT  NOT NULL DEFAULT 0,
+    ttl        BIGINT  NOT NULL DEFAULT 0,
+    batch_size BIGINT  NOT NULL DEFAULT 0,
+    batch_wait BIGINT  NOT NULL DEFAULT 0,
+    failhard   BOOLEAN NOT NULL DEFAULT FALSE,
+    revision   BIGINT  NOT NULL DEFAULT 1, -- grows with each change to one of its targets
+    changed_at BIGINT  NOT NULL
+);
+CREATE INDEX jobs_age ON jobs (changed_at);
+
+-- Kept apart from the returns, so that a job's outcomes can be read without them.
+CREATE TABLE targets (
+    jid         TEXT    NOT NULL REFERENCES jobs (jid) ON DELETE CASCADE,
+    minion      TEXT    NOT NULL,
+    state       TEXT    NOT NULL, -- a job.State
+    retcode     BIGINT  NOT NULL DEFAULT 0,
+    pid         BIGINT  NOT NULL DEFAULT 0,
+    released_at BIGINT, -- NULL while a batch holds it back
+    deliver_by  BIGINT,
+    ended_at    BIGINT, -- NULL while it is open
+    revision    BIGINT  NOT NULL DEFAULT 1, -- the job's, at this target's last change
+    PRIMARY KEY (jid, minion)
+) WITHOUT ROWID;
+CREATE INDEX targets_open ON targets (minion, jid) WHERE ended_at IS NULL;
+
+CREATE TABLE returns (
+    jid       TEXT NOT NULL,
+    minion    TEXT NOT NULL,
+    outputter TEXT NOT NULL,
+    value     BLOB, -- packed
+    PRIMARY KEY (jid, minion),
+    FOREIGN KEY (jid, minion) REFERENCES targets (jid, minion) ON DELETE CASCADE
+);
+
+CREATE TABLE events (
+    seq    INTEGER PRIMARY KEY AUTOINCREMENT,
+    tag    TEXT   NOT NULL,
+    at     BIGINT NOT NULL,
+    data   BLOB, -- packed
+    jid    TEXT, -- with minion, the return that is this event's data
+    minion TEXT,
+    origin TEXT  -- MINION/KEY, so that an event which is sent twice is stored once
+);
+CREATE UNIQUE INDEX events_origin ON events (origin) WHERE origin IS NOT NULL;
+
+-- The file roots at one moment, and their content.
+CREATE TABLE snapshots (
+    digest   TEXT PRIMARY KEY,
+    used_at  BIGINT NOT NULL,
+    manifest BLOB   NOT NULL -- a wire.Manifest
+);
+
+CREATE TABLE blobs (
+    hash    BLOB PRIMARY KEY,
+    content BLOB
+);

@@ -1,0 +1,154 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// Order is a job with its resolved targets.
+type Order struct {
+	Job              *wire.Job // Submit gives it its jid
+	Minions, Missing []string
+	// Timeout is how long the job has to reach each minion.
+	Timeout time.Duration
+	// TTL replaces Timeout, and lets the job reach a minion that starts later.
+	TTL time.Duration
+	// BatchSize limits how many minions have the job at once, unless it is 0.
+	BatchSize int
+	BatchWait time.Duration
+	Failhard  bool
+}
+
+// Offer is a job that is due to be sent to a minion.
+type Offer struct {
+	Job                 *wire.Job
+	Minion              string
+	Released, DeliverBy time.Time
+	// Later says that it is also for a minion that starts after it was released.
+	Later bool
+}
+
+// IsFor reports whether a minion process that started at the given time may run the job.
+func (o Offer) IsFor(started time.Time) bool { return o.Later || !started.After(o.Released) }
+
+// Submit commits a job with its targets, and returns what can be sent now.
+func (l *Ledger) Submit(ctx context.Context, order Order) (offers []Offer, err error) {
+	err = l.db.Write(ctx, func(tx sqldb.Tx) (err error) {
+		offers, err = submit(tx, order)
+		return err
+	})
+	return offers, err
+}
+
+func submit(tx sqldb.Tx, order Order) ([]Offer, error) {
+	jid, err := nextID(tx)
+	if err != nil {
+		return nil, err
+	}
+	spec := order.Job
+	spec.Jid = string(jid)
+	encoded, err := proto.Marshal(spec)
+	if err != nil {
+		return nil, err
+	}
+	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, changed_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, now())
+	for _, minion := range order.Minions {
+		if err == nil {
+			err = tx.Do(`INSERT INTO targets (jid, minion, state) VALUES ($1, $2, $3)`, jid, minion, job.Pending)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	event := value.MapOf("jid", jid, "tgt_type", spec.GetTargetType(), "tgt", spec.Tgt(), "user", spec.GetUser(),
+		"fun", spec.Fun(), "arg", spec.Arg(), "minions", order.Minions, "missing", order.Missing)
+	if err := errors.Join(addEvent(tx, "salt/job/"+string(jid)+"/new", event), markAlive(tx)); err != nil {
+		return nil, err
+	}
+	return release(tx, jid)
+}
+
+func nextID(tx sqldb.Tx) (job.ID, error) {
+	var last job.ID
+	if _, err := tx.Get(`SELECT last_jid FROM ledger`, nil, &last); err != nil {
+		return "", err
+	}
+	next := job.NextID(time.Now(), last)
+	return next, tx.Do(`UPDATE ledger SET last_jid = $1`, next)
+}
+
+// release lets go as many of a job's held targets as its batch has room for, those that are connected first.
+func release(tx sqldb.Tx, jid job.ID) ([]Offer, error) {
+	stored, err := loadJob(tx.Reader, jid)
+	if err != nil {
+		return nil, err
+	}
+	at, room := now(), -1 // no limit
+	if stored.batchSize > 0 {
+		var busy int
+		_, err = tx.Get(`SELECT count(*) FROM targets WHERE jid = $1 AND released_at IS NOT NULL AND (ended_at IS NULL OR ended_at > $2)`,
+			sqldb.Args(jid, at-stored.batchWait), &busy)
+		if room = stored.batchSize - busy; err != nil || room <= 0 {
+			return nil, err
+		}
+	}
+	minions, err := sqldb.Column[string](tx.Reader, `UPDATE targets SET released_at = $2, deliver_by = $3 WHERE jid = $1 AND minion IN (
+			SELECT minion FROM targets LEFT JOIN minions ON id = minion
+			WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL ORDER BY connected DESC, minion LIMIT $4)
+		RETURNING minion`, jid, at, at+stored.window(), room)
+	offers := make([]Offer, len(minions))
+	for i, minion := range minions {
+		offers[i] = Offer{stored.spec, minion, time.UnixMilli(at), time.UnixMilli(at + stored.window()), stored.ttl > 0}
+	}
+	return offers, err
+}
+
+// storedJob is a row of jobs. Its durations are in milliseconds.
+type storedJob struct {
+	spec                    *wire.Job
+	timeout, ttl, batchWait int64
+	batchSize               int
+}
+
+// window is how long the job has to reach a minion.
+func (j storedJob) window() int64 {
+	if j.ttl > 0 {
+		return j.ttl
+	}
+	return j.timeout
+}
+
+// ErrNoJob says that the ledger does not hold a job.
+var ErrNoJob = errors.New("there is no such job; it may have expired")
+
+func loadJob(r sqldb.Reader, jid job.ID) (storedJob, error) {
+	j := storedJob{spec: &wire.Job{}}
+	var encoded []byte
+	found, err := r.Get(`SELECT spec, timeout, ttl, batch_size, batch_wait FROM jobs WHERE jid = $1`,
+		sqldb.Args(jid), &encoded, &j.timeout, &j.ttl, &j.batchSize, &j.batchWait)
+	if err == nil && !found {
+		err = ErrNoJob
+	}
+	return j, errors.Join(err, proto.Unmarshal(encoded, j.spec))
+}
+
+// offerOf returns the zero Offer for a target that a batch still holds back, or whose time is up.
+func offerOf(r sqldb.Reader, jid job.ID, minion string) (Offer, error) {
+	var released, deliverBy int64
+	due, err := r.Get(`SELECT released_at, max(deliver_by, seen_at) FROM targets JOIN minions ON id = minion
+		WHERE jid = $1 AND minion = $2 AND max(deliver_by, seen_at) > $3`, sqldb.Args(jid, minion, now()), &released, &deliverBy)
+	if !due {
+		return Offer{}, err
+	}
+	stored, err := loadJob(r, jid)
+	return Offer{stored.spec, minion, time.UnixMilli(released), time.UnixMilli(deliverBy), stored.ttl > 0}, err
+}
