@@ -20,8 +20,14 @@ type product string
 func saltCommand(name string) *cobra.Command {
 	const p = product("salt")
 	switch name {
+	case "salt":
+		return execCommand(p)
 	case "salt-call":
 		return callCommand(p)
+	case "salt-key":
+		return keyCommand(p)
+	case "salt-master":
+		return masterCommand(p)
 	case "salt-minion":
 		return minionCommand(p)
 	}
@@ -39,6 +45,9 @@ func brineCommand() *cobra.Command {
 		callCommand(p),
 		checkCommand(p),
 		childCommand(),
+		execCommand(p),
+		keyCommand(p),
+		masterCommand(p),
 		minionCommand(p),
 		versionCommand(),
 	)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/master"
 	"github.com/brine-cm/brine/internal/minion"
 )
 
@@ -109,6 +110,24 @@ func isThisProgram(pid int) bool {
 	theirs, err1 := os.Stat(fmt.Sprintf("/proc/%d/exe", pid))
 	ours, err2 := os.Stat("/proc/self/exe")
 	return err1 == nil && err2 == nil && pid != os.Getpid() && os.SameFile(theirs, ours)
+}
+
+func masterCommand(p product) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "master [flags]",
+		Short:   "Run the server that minions connect to (salt-master)",
+		Example: "  brine master -c /etc/salt -l info",
+		Args:    cobra.NoArgs,
+	}
+	f := addDaemonFlags(command, p)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		c, err := config.LoadMaster(f.source("salt-master"))
+		if err != nil {
+			return err
+		}
+		return f.serve(command.Context(), &c.Minion, func(ctx context.Context, log *slog.Logger) error { return master.Run(ctx, c, log) })
+	}
+	return command
 }
 
 func minionCommand(p product) *cobra.Command {

@@ -227,63 +227,20 @@ func (x *FollowRequest) GetJid() string {
 	return ""
 }
 
-type FollowReply struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Targets       []*TargetStatus        `protobuf:"bytes,1,rep,name=targets,proto3" json:"targets,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *FollowReply) Reset() {
-	*x = FollowReply{}
-	mi := &file_control_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *FollowReply) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*FollowReply) ProtoMessage() {}
-
-func (x *FollowReply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use FollowReply.ProtoReflect.Descriptor instead.
-func (*FollowReply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *FollowReply) GetTargets() []*TargetStatus {
-	if x != nil {
-		return x.Targets
-	}
-	return nil
-}
-
 type TargetStatus struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Minion string                 `protobuf:"bytes,1,opt,name=minion,proto3" json:"minion,omitempty"`
-	Result *Result                `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"` // only the state is set until the minion has reported
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Minion   string                 `protobuf:"bytes,1,opt,name=minion,proto3" json:"minion,omitempty"`
+	Result   *Result                `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	Returned bool                   `protobuf:"varint,3,opt,name=returned,proto3" json:"returned,omitempty"` // the result is the minion's own; otherwise it has no value
 	// The minion has the job, but has been disconnected for longer than the job's timeout.
-	Silent        bool `protobuf:"varint,3,opt,name=silent,proto3" json:"silent,omitempty"`
+	Silent        bool `protobuf:"varint,4,opt,name=silent,proto3" json:"silent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TargetStatus) Reset() {
 	*x = TargetStatus{}
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +252,7 @@ func (x *TargetStatus) String() string {
 func (*TargetStatus) ProtoMessage() {}
 
 func (x *TargetStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +265,7 @@ func (x *TargetStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TargetStatus.ProtoReflect.Descriptor instead.
 func (*TargetStatus) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{4}
+	return file_control_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *TargetStatus) GetMinion() string {
@@ -323,6 +280,13 @@ func (x *TargetStatus) GetResult() *Result {
 		return x.Result
 	}
 	return nil
+}
+
+func (x *TargetStatus) GetReturned() bool {
+	if x != nil {
+		return x.Returned
+	}
+	return false
 }
 
 func (x *TargetStatus) GetSilent() bool {
@@ -343,7 +307,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -355,7 +319,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -368,7 +332,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Key) GetMinion() string {
@@ -401,7 +365,7 @@ type Keys struct {
 
 func (x *Keys) Reset() {
 	*x = Keys{}
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -413,7 +377,7 @@ func (x *Keys) String() string {
 func (*Keys) ProtoMessage() {}
 
 func (x *Keys) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -426,7 +390,7 @@ func (x *Keys) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keys.ProtoReflect.Descriptor instead.
 func (*Keys) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6}
+	return file_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Keys) GetKeys() []*Key {
@@ -457,23 +421,22 @@ const file_control_proto_rawDesc = "" +
 	"\aminions\x18\x02 \x03(\tR\aminions\x12\x18\n" +
 	"\amissing\x18\x03 \x03(\tR\amissing\"!\n" +
 	"\rFollowRequest\x12\x10\n" +
-	"\x03jid\x18\x01 \x01(\tR\x03jid\"?\n" +
-	"\vFollowReply\x120\n" +
-	"\atargets\x18\x01 \x03(\v2\x16.brine.v1.TargetStatusR\atargets\"h\n" +
+	"\x03jid\x18\x01 \x01(\tR\x03jid\"\x84\x01\n" +
 	"\fTargetStatus\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12(\n" +
-	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\x12\x16\n" +
-	"\x06silent\x18\x03 \x01(\bR\x06silent\"T\n" +
+	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\x12\x1a\n" +
+	"\breturned\x18\x03 \x01(\bR\breturned\x12\x16\n" +
+	"\x06silent\x18\x04 \x01(\bR\x06silent\"T\n" +
 	"\x03Key\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12\x1d\n" +
 	"\n" +
 	"public_key\x18\x02 \x01(\fR\tpublicKey\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\")\n" +
 	"\x04Keys\x12!\n" +
-	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xd2\x01\n" +
+	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xd3\x01\n" +
 	"\aControl\x121\n" +
-	"\x06Submit\x12\x14.brine.v1.Submission\x1a\x11.brine.v1.Receipt\x12:\n" +
-	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x15.brine.v1.FollowReply0\x01\x12*\n" +
+	"\x06Submit\x12\x14.brine.v1.Submission\x1a\x11.brine.v1.Receipt\x12;\n" +
+	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x16.brine.v1.TargetStatus0\x01\x12*\n" +
 	"\bListKeys\x12\x0e.brine.v1.Done\x1a\x0e.brine.v1.Keys\x12,\n" +
 	"\n" +
 	"ChangeKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.KeysB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
@@ -490,37 +453,35 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_control_proto_goTypes = []any{
 	(*Submission)(nil),    // 0: brine.v1.Submission
 	(*Receipt)(nil),       // 1: brine.v1.Receipt
 	(*FollowRequest)(nil), // 2: brine.v1.FollowRequest
-	(*FollowReply)(nil),   // 3: brine.v1.FollowReply
-	(*TargetStatus)(nil),  // 4: brine.v1.TargetStatus
-	(*Key)(nil),           // 5: brine.v1.Key
-	(*Keys)(nil),          // 6: brine.v1.Keys
-	(*Job)(nil),           // 7: brine.v1.Job
-	(*Result)(nil),        // 8: brine.v1.Result
-	(*Done)(nil),          // 9: brine.v1.Done
+	(*TargetStatus)(nil),  // 3: brine.v1.TargetStatus
+	(*Key)(nil),           // 4: brine.v1.Key
+	(*Keys)(nil),          // 5: brine.v1.Keys
+	(*Job)(nil),           // 6: brine.v1.Job
+	(*Result)(nil),        // 7: brine.v1.Result
+	(*Done)(nil),          // 8: brine.v1.Done
 }
 var file_control_proto_depIdxs = []int32{
-	7, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
-	4, // 1: brine.v1.FollowReply.targets:type_name -> brine.v1.TargetStatus
-	8, // 2: brine.v1.TargetStatus.result:type_name -> brine.v1.Result
-	5, // 3: brine.v1.Keys.keys:type_name -> brine.v1.Key
-	0, // 4: brine.v1.Control.Submit:input_type -> brine.v1.Submission
-	2, // 5: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
-	9, // 6: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
-	6, // 7: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
-	1, // 8: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
-	3, // 9: brine.v1.Control.Follow:output_type -> brine.v1.FollowReply
-	6, // 10: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
-	6, // 11: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
-	8, // [8:12] is the sub-list for method output_type
-	4, // [4:8] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
+	7, // 1: brine.v1.TargetStatus.result:type_name -> brine.v1.Result
+	4, // 2: brine.v1.Keys.keys:type_name -> brine.v1.Key
+	0, // 3: brine.v1.Control.Submit:input_type -> brine.v1.Submission
+	2, // 4: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
+	8, // 5: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
+	5, // 6: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
+	1, // 7: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
+	3, // 8: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
+	5, // 9: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
+	5, // 10: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
+	7, // [7:11] is the sub-list for method output_type
+	3, // [3:7] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -536,7 +497,7 @@ func file_control_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

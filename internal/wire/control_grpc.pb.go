@@ -34,7 +34,7 @@ type ControlClient interface {
 	// Submit returns once the job is committed with its targets.
 	Submit(ctx context.Context, in *Submission, opts ...grpc.CallOption) (*Receipt, error)
 	// Follow sends every target of a job, then each change, until none is open.
-	Follow(ctx context.Context, in *FollowRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowReply], error)
+	Follow(ctx context.Context, in *FollowRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TargetStatus], error)
 	ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error)
@@ -58,13 +58,13 @@ func (c *controlClient) Submit(ctx context.Context, in *Submission, opts ...grpc
 	return out, nil
 }
 
-func (c *controlClient) Follow(ctx context.Context, in *FollowRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FollowReply], error) {
+func (c *controlClient) Follow(ctx context.Context, in *FollowRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TargetStatus], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[0], Control_Follow_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
-	x := &grpc.GenericClientStream[FollowRequest, FollowReply]{ClientStream: stream}
+	x := &grpc.GenericClientStream[FollowRequest, TargetStatus]{ClientStream: stream}
 	if err := x.ClientStream.SendMsg(in); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (c *controlClient) Follow(ctx context.Context, in *FollowRequest, opts ...g
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Control_FollowClient = grpc.ServerStreamingClient[FollowReply]
+type Control_FollowClient = grpc.ServerStreamingClient[TargetStatus]
 
 func (c *controlClient) ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -104,7 +104,7 @@ type ControlServer interface {
 	// Submit returns once the job is committed with its targets.
 	Submit(context.Context, *Submission) (*Receipt, error)
 	// Follow sends every target of a job, then each change, until none is open.
-	Follow(*FollowRequest, grpc.ServerStreamingServer[FollowReply]) error
+	Follow(*FollowRequest, grpc.ServerStreamingServer[TargetStatus]) error
 	ListKeys(context.Context, *Done) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(context.Context, *Keys) (*Keys, error)
@@ -121,7 +121,7 @@ type UnimplementedControlServer struct{}
 func (UnimplementedControlServer) Submit(context.Context, *Submission) (*Receipt, error) {
 	return nil, status.Error(codes.Unimplemented, "method Submit not implemented")
 }
-func (UnimplementedControlServer) Follow(*FollowRequest, grpc.ServerStreamingServer[FollowReply]) error {
+func (UnimplementedControlServer) Follow(*FollowRequest, grpc.ServerStreamingServer[TargetStatus]) error {
 	return status.Error(codes.Unimplemented, "method Follow not implemented")
 }
 func (UnimplementedControlServer) ListKeys(context.Context, *Done) (*Keys, error) {
@@ -174,11 +174,11 @@ func _Control_Follow_Handler(srv interface{}, stream grpc.ServerStream) error {
 	if err := stream.RecvMsg(m); err != nil {
 		return err
 	}
-	return srv.(ControlServer).Follow(m, &grpc.GenericServerStream[FollowRequest, FollowReply]{ServerStream: stream})
+	return srv.(ControlServer).Follow(m, &grpc.GenericServerStream[FollowRequest, TargetStatus]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Control_FollowServer = grpc.ServerStreamingServer[FollowReply]
+type Control_FollowServer = grpc.ServerStreamingServer[TargetStatus]
 
 func _Control_ListKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Done)

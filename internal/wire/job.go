@@ -84,3 +84,12 @@ func Ended(state job.State, format string, args ...any) *Result {
 func (r *Result) Outcome() job.Outcome {
 	return job.Outcome{State: job.State(r.GetState()), Retcode: int(r.GetRetcode())}
 }
+
+// Check refuses a result from a minion whose parts contradict each other.
+func (r *Result) Check() error {
+	outcome := r.Outcome()
+	if !outcome.State.Reportable() || (outcome.State == job.Succeeded) != (outcome.Retcode == 0) || len(r.GetOutputter()) > 64 {
+		return fmt.Errorf("a job cannot end as %.40q with the return code %d", outcome.State, outcome.Retcode)
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-cm/brine/internal/client"
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+	"github.com/brine-cm/brine/internal/yaml"
+)
+
+type execFlags struct {
+	settings *settingsFlags
+	output   *outputFlags
+	target   *targetFlags
+
+	timeout, ttl, batchWait           float64
+	batch, metadata, separator        string
+	subset                            int64
+	noParse                           []string
+	async, failhard, preview          bool
+	static, verbose, showJID, summary bool
+	progress, hideTimeout             bool
+}
+
+func execCommand(p product) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "exec [flags] TARGET FUNCTION [ARGUMENT...]",
+		Short:   "Run a function on the minions that match a target (salt)",
+		Example: "  brine exec '*' state.apply test=True\n  brine exec -G role:web -b 10% service.restart nginx",
+	}
+	flags := command.Flags()
+	f := &execFlags{settings: addSettingsFlags(flags, p), output: addOutputFlags(flags), target: addTargetFlags(flags)}
+	flags.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds for the job to reach a minion; one that is working is waited for (default 5)")
+	flags.Float64Var(&f.ttl, "ttl", 0, "seconds for which the job also waits for minions that are down")
+	flags.BoolVar(&f.async, "async", false, "print the job's id, and do not wait")
+	flags.BoolVarP(&f.static, "static", "s", false, "print all results together, at the end")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the job's id in a heading")
+	flags.BoolVar(&f.showJID, "show-jid", false, "print the job's id")
+	flags.BoolVar(&f.summary, "summary", false, "end with counts of the minions by outcome")
+	flags.BoolVarP(&f.progress, "progress", "p", false, "count the results on standard error, and print them together")
+	flags.BoolVar(&f.hideTimeout, "hide-timeout", false, "print nothing for minions that did not return")
+	flags.Bool("show-timeout", true, "print the minions that did not return")
+	flags.StringVarP(&f.batch, "batch-size", "b", "", "how many minions work at once: a count, or a share such as 10%")
+	flags.StringVar(&f.batch, "batch", "", "the same as --batch-size")
+	flags.Float64Var(&f.batchWait, "batch-wait", 0, "seconds before a place in the batch is used again")
+	flags.BoolVar(&f.failhard, "failhard", false, "stop a batch at the first failure")
+	flags.Int64Var(&f.subset, "subset", 0, "run on only this many of the minions, picked at random")
+	flags.StringVar(&f.metadata, "metadata", "", "YAML to keep with the job")
+	flags.BoolVar(&f.preview, "preview-target", false, "print the minions that match, and run nothing")
+	flags.StringVar(&f.separator, "args-separator", ",", "what separates the arguments of a compound command's functions")
+	flags.StringSliceVar(&f.noParse, "no-parse", nil, "named arguments whose values stay text")
+	command.RunE = f.run
+	return command
+}
+
+func (f *execFlags) run(command *cobra.Command, words []string) error {
+	if len(words) < 2 && (!f.preview || len(words) == 0) {
+		return usagef("name a target and a function, as in: '*' test.ping")
+	}
+	submission, err := f.submission(words[0], words[1:])
+	if err != nil {
+		return err
+	}
+	c, err := config.LoadMaster(f.settings.source("salt"))
+	if err != nil {
+		return err
+	}
+	printer, err := f.output.printer(&c.Minion)
+	if err != nil {
+		return err
+	}
+	master, err := client.Dial(command.Context(), c)
+	if err != nil {
+		return err
+	}
+	defer master.Close()
+	receipt, err := master.Submit(command.Context(), submission)
+	switch {
+	case err != nil:
+		return client.Explain(err)
+	case f.preview:
+		return printer.print(value.Strings(receipt.GetMinions()), "")
+	case receipt.GetJid() == "":
+		return noMinionsMatched()
+	case f.async:
+		fmt.Println("Executed command with job ID:", receipt.GetJid())
+		return nil
+	case f.verbose:
+		heading := "Executing job with jid " + receipt.GetJid()
+		fmt.Printf("%s\n%s\n\n", heading, strings.Repeat("-", len(heading)))
+	case f.showJID || value.Truthy(c.Opts.Get("show_jid")):
+		fmt.Println("jid:", receipt.GetJid())
+	}
+	f.summary = f.summary || value.Truthy(c.Opts.Get("cli_summary"))
+	f.hideTimeout = f.hideTimeout || c.Opts.Get("show_timeout") == value.Bool(false) && !command.Flags().Changed("show-timeout")
+	return f.follow(command.Context(), master, receipt, printer)
+}
+
+func noMinionsMatched() error {
+	fmt.Println("No minions matched the target. No command was sent, no jid was assigned.")
+	fmt.Fprintln(os.Stderr, "ERROR: No return received")
+	return exit(job.ExitCode(job.Plain))
+}
+
+func (f *execFlags) submission(tgt string, words []string) (*wire.Submission, error) {
+	if min(f.timeout, f.ttl, f.batchWait, float64(f.subset)) < 0 {
+		return nil, usagef("a time or a count cannot be negative")
+	}
+	spec, err := f.target.job(tgt)
+	if err == nil && len(words) > 0 {
+		spec.Compound = strings.Contains(words[0], ",")
+		spec.Calls, err = f.calls(strings.Split(words[0], ","), words[1:])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if f.metadata != "" {
+		if spec.Metadata, err = wire.Pack(yaml.ParseArg(f.metadata)); err != nil {
+			return nil, err
+		}
+	}
+	return &wire.Submission{
+		Job: spec, TimeoutMs: int64(f.timeout * 1000), TtlMs: int64(f.ttl * 1000), Subset: f.subset, Preview: f.preview,
+		Batch: f.batch, BatchWaitMs: int64(f.batchWait * 1000), Failhard: f.failhard,
+	}, nil
+}
+
+// calls gives each function of a compound command its own part of the words.
+func (f *execFlags) calls(functions, words []string) (calls []*wire.Call, _ error) {
+	groups := [][]string{words}
+	if len(functions) > 1 {
+		groups = splitArguments(words, f.separator)
+		if len(words) == 0 {
+			groups = make([][]string, len(functions))
+		}
+	}
+	if len(groups) != len(functions) {
+		return nil, usagef("%d functions need %[1]d lists of arguments, with '%s' between them", len(functions), f.separator)
+	}
+	for i, function := range functions {
+		call, err := wire.NewCall(function, parseArguments(groups[i], f.noParse))
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, call)
+	}
+	return calls, nil
+}
+
+func splitArguments(words []string, separator string) [][]string {
+	groups := [][]string{nil}
+	standsAlone := slices.Contains(words, separator)
+	for _, word := range words {
+		parts := []string{word}
+		if word == separator || !standsAlone {
+			parts = strings.Split(word, separator)
+		}
+		for i, part := range parts {
+			if i > 0 {
+				groups = append(groups, nil)
+			}
+			if part != "" {
+				groups[len(groups)-1] = append(groups[len(groups)-1], part)
+			}
+		}
+	}
+	return groups
+}
+
+func (f *execFlags) follow(ctx context.Context, master *client.Client, receipt *wire.Receipt, printer *printer) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	results := &results{flags: f, printer: printer, receipt: receipt, together: value.NewMap()}
+	err := master.Await(ctx, receipt, results.add)
+	if err != nil {
+		if !errors.Is(err, context.Canceled) {
+			fmt.Fprintln(os.Stderr, err)
+		}
+		fmt.Fprintf(os.Stderr, "\nThe job %[1]s goes on without this command. To see its results, run:\n\n  salt-run jobs.lookup_jid %[1]s\n", receipt.GetJid())
+		if ctx.Err() != nil {
+			return exit(job.ExitDetached)
+		}
+		return exit(job.ExitFailure)
+	}
+	return results.finish()
+}

@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/keyring"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+type keyFlags struct {
+	settings *settingsFlags
+	output   *outputFlags
+
+	list, accept, reject, remove, print, finger                   string
+	listAll, acceptAll, rejectAll, removeAll, printAll, fingerAll bool
+	includeAll, includeAccepted, includeRejected, includeDenied   bool
+	yes, quiet                                                    bool
+}
+
+func keyCommand(p product) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "key [flags]",
+		Short:   "List, accept, reject and delete minions' keys (salt-key)",
+		Example: "  brine key -L\n  brine key -f web1\n  brine key -a 'web*'",
+		Args:    cobra.NoArgs,
+	}
+	flags := command.Flags()
+	f := &keyFlags{settings: &settingsFlags{product: p, overrides: value.NewMap()}, output: addOutputFlags(flags)}
+	flags.StringVarP(&f.settings.dir, "config-dir", "c", "", "the configuration folder (default /etc/"+string(p)+")")
+	flags.StringVarP(&f.list, "list", "l", "", "list the keys that are accepted, unaccepted, rejected or denied")
+	flags.BoolVarP(&f.listAll, "list-all", "L", false, "list all keys")
+	flags.StringVarP(&f.accept, "accept", "a", "", "accept the pending keys whose ids match")
+	flags.BoolVarP(&f.acceptAll, "accept-all", "A", false, "accept all pending keys")
+	flags.StringVarP(&f.reject, "reject", "r", "", "reject the pending keys whose ids match")
+	flags.BoolVarP(&f.rejectAll, "reject-all", "R", false, "reject all pending keys")
+	flags.StringVarP(&f.remove, "delete", "d", "", "delete the keys whose ids match")
+	flags.BoolVarP(&f.removeAll, "delete-all", "D", false, "delete all keys")
+	flags.StringVarP(&f.print, "print", "p", "", "print the public keys whose ids match")
+	flags.BoolVarP(&f.printAll, "print-all", "P", false, "print all public keys")
+	flags.StringVarP(&f.finger, "finger", "f", "", "print the fingerprints of the keys whose ids match")
+	flags.BoolVarP(&f.fingerAll, "finger-all", "F", false, "print all fingerprints, and the master's for master_finger")
+	flags.BoolVar(&f.includeAll, "include-all", false, "also accept rejected keys, or reject accepted ones")
+	flags.BoolVar(&f.includeAccepted, "include-accepted", false, "also reject accepted keys")
+	flags.BoolVar(&f.includeRejected, "include-rejected", false, "also accept rejected keys")
+	flags.BoolVar(&f.includeDenied, "include-denied", false, "also accept or reject denied keys, in place of the id's present key")
+	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask first")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "do not list the keys that will change")
+	command.MarkFlagsMutuallyExclusive("list", "list-all", "accept", "accept-all", "reject", "reject-all",
+		"delete", "delete-all", "print", "print-all", "finger", "finger-all")
+	command.RunE = f.run
+	return command
+}
+
+func (f *keyFlags) run(command *cobra.Command, _ []string) error {
+	ctx := command.Context()
+	c, err := config.LoadMaster(f.settings.source("salt-key"))
+	if err != nil {
+		return err
+	}
+	printer, err := f.output.printer(&c.Minion)
+	if err != nil {
+		return err
+	}
+	store := keyring.Store{Config: c}
+	keys, err := store.List(ctx)
+	if err != nil {
+		return err
+	}
+	pattern := cmp.Or(f.accept, f.reject, f.remove, f.print, f.finger, "*")
+	switch {
+	case f.accept != "" || f.acceptAll:
+		from := candidates(identity.Rejected, f.includeRejected || f.includeAll, f.includeDenied)
+		return f.change(ctx, store, printer, keyring.Match(keys, pattern, from...), pattern, identity.Accepted)
+	case f.reject != "" || f.rejectAll:
+		from := candidates(identity.Accepted, f.includeAccepted || f.includeAll, f.includeDenied)
+		return f.change(ctx, store, printer, keyring.Match(keys, pattern, from...), pattern, identity.Rejected)
+	case f.remove != "" || f.removeAll:
+		return f.change(ctx, store, printer, keyring.Match(keys, pattern, keyring.Statuses()...), pattern, "")
+	case f.print != "" || f.printAll:
+		return printKeys(c, printer, keys, pattern, identity.PublicPEM, false)
+	case f.finger != "" || f.fingerAll:
+		return printKeys(c, printer, keys, pattern, identity.Fingerprint, f.fingerAll || f.finger == "master.pub")
+	}
+	statuses, err := keyring.ParseStatuses(cmp.Or(f.list, "all"))
+	if err != nil {
+		return usageError{err}
+	}
+	return printer.print(keyring.Names(keys, statuses...), "key")
+}
+
+func candidates(other identity.Status, withOther, withDenied bool) []identity.Status {
+	statuses := []identity.Status{identity.Pending}
+	if withOther {
+		statuses = append(statuses, other)
+	}
+	if withDenied {
+		statuses = append(statuses, identity.Denied)
+	}
+	return statuses
+}
+
+func printKeys(c *config.Master, printer *printer, keys []*wire.Key, pattern string, show keyring.Show, withMaster bool) error {
+	shown := value.NewMap()
+	if withMaster {
+		cluster, err := identity.LoadKey(filepath.Join(c.PKIDir, identity.ClusterKeyFile))
+		if err != nil {
+			return err
+		}
+		shown.Set("local", value.MapOf("master.pub", show(identity.Public(cluster))))
+	}
+	shown.Update(keyring.Details(keyring.Match(keys, pattern, keyring.Statuses()...), show))
+	return printer.print(shown, "key")
+}
+
+func (f *keyFlags) change(ctx context.Context, store keyring.Store, printer *printer, keys []*wire.Key, pattern string, to identity.Status) error {
+	verb := cmp.Or(string(to), "deleted")
+	if len(keys) == 0 {
+		return noKeysMatched(pattern, to)
+	}
+	if !f.quiet {
+		fmt.Printf("The following keys are going to be %s:\n", verb)
+		if err := printer.print(keyring.Names(keys), "key"); err != nil {
+			return err
+		}
+	}
+	if !f.yes {
+		if agreed, err := confirm(to != ""); err != nil || !agreed {
+			return err
+		}
+	}
+	changed, err := store.Change(ctx, keyring.Become(keys, to))
+	if err != nil {
+		return err
+	}
+	var minions []string
+	for _, key := range changed {
+		minions = append(minions, key.GetMinion())
+	}
+	for _, minion := range slices.Compact(minions) {
+		fmt.Printf("Key for minion %s %s.\n", minion, verb)
+	}
+	if len(changed) < len(keys) {
+		return errors.New("some keys changed while you were deciding, and were left alone; list them again")
+	}
+	return nil
+}
+
+// noKeysMatched is no failure, as in Salt, so that a script can accept or delete a key twice.
+func noKeysMatched(pattern string, to identity.Status) error {
+	kind := "unaccepted keys"
+	if to == "" {
+		kind = "accepted, denied, unaccepted or rejected keys"
+	}
+	_, err := fmt.Printf("The key glob '%s' does not match any %s.\n", pattern, kind)
+	return err
+}
+
+func confirm(byDefault bool) (bool, error) {
+	choices := "[N/y]"
+	if byDefault {
+		choices = "[n/Y]"
+	}
+	fmt.Printf("Proceed? %s ", choices)
+	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil && answer == "" {
+		return false, errors.New("there was no answer; to change keys without being asked, add -y")
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return strings.HasPrefix(answer, "y") || answer == "" && byDefault, nil
+}

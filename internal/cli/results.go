@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// results prints a job's targets as they end, and keeps their outcomes.
+type results struct {
+	flags   *execFlags
+	printer *printer
+	receipt *wire.Receipt
+
+	outcomes       []job.Outcome
+	failed, absent []string
+	together       *value.Map
+	outputter      string
+}
+
+func (r *results) add(target *wire.TargetStatus) error {
+	outcome := target.GetResult().Outcome()
+	r.outcomes = append(r.outcomes, outcome)
+	if r.flags.progress {
+		fmt.Fprintf(os.Stderr, "\r%d of %d minions", len(r.outcomes), len(r.receipt.GetMinions())+len(r.receipt.GetMissing()))
+	}
+	if !target.GetReturned() {
+		r.absent = append(r.absent, target.GetMinion())
+		if r.flags.hideTimeout {
+			return nil
+		}
+		return r.show(target.GetMinion(), value.String(r.whyAbsent(outcome.State)), "no_return")
+	}
+	if outcome.State != job.Succeeded {
+		r.failed = append(r.failed, target.GetMinion())
+	}
+	if outputter := target.GetResult().GetOutputter(); r.outputter != "highstate" {
+		r.outputter = outputter
+	}
+	return r.show(target.GetMinion(), wire.Readable(target.GetResult().GetValue()), target.GetResult().GetOutputter())
+}
+
+func (r *results) whyAbsent(state job.State) string {
+	switch state {
+	case job.Undelivered:
+		return "Minion did not return. [Not connected]"
+	case job.Cancelled:
+		return "Minion did not return. [Cancelled before it was sent]"
+	}
+	return fmt.Sprintf("Minion did not return. [No response]\nThe minion had the job when it went silent, and the job is now %s. "+
+		"If it reports later, find the result with:\n\nsalt-run jobs.lookup_jid %s", state, r.receipt.GetJid())
+}
+
+func (r *results) show(minion string, v value.Value, outputter string) error {
+	if r.flags.static || r.flags.progress {
+		r.together.Set(minion, v)
+		return nil
+	}
+	return r.printer.print(value.MapOf(minion, v), outputter)
+}
+
+func (r *results) finish() error {
+	for _, minion := range r.receipt.GetMissing() {
+		if err := r.add(&wire.TargetStatus{Minion: minion, Result: &wire.Result{State: string(job.Undelivered)}}); err != nil {
+			return err
+		}
+	}
+	if r.flags.progress {
+		fmt.Fprintln(os.Stderr)
+	}
+	if r.flags.static || r.flags.progress {
+		if err := r.printer.print(r.together, r.outputter); err != nil {
+			return err
+		}
+	}
+	if r.flags.summary {
+		r.printSummary()
+	}
+	mode := job.Plain
+	if r.flags.batch != "" {
+		mode = job.Passthrough
+	}
+	code := job.ExitCode(mode, r.outcomes...)
+	if code != 0 {
+		fmt.Fprintln(os.Stderr, "ERROR: Minions returned with non-zero exit code")
+	}
+	return exit(code)
+}
+
+func (r *results) printSummary() {
+	rule := strings.Repeat("-", 43)
+	fmt.Printf("\n\n%[1]s\nSummary\n%[1]s\n", rule)
+	fmt.Printf("# of minions targeted: %d\n# of minions returned: %d\n# of minions that did not return: %d\n# of minions with errors: %d\n",
+		len(r.outcomes), len(r.outcomes)-len(r.absent), len(r.absent), len(r.failed))
+	if r.flags.verbose && len(r.absent) > 0 {
+		fmt.Println("Minions which did not return:", strings.Join(r.absent, " "))
+	}
+	if r.flags.verbose && len(r.failed) > 0 {
+		fmt.Println("Minions with failures:", strings.Join(r.failed, " "))
+	}
+	fmt.Println(rule)
+}

@@ -1,0 +1,131 @@
+// Package client is how a command calls the master on its machine.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+const retryDelay = 200 * time.Millisecond
+
+// ErrNoMaster says that no master is listening on the socket.
+var ErrNoMaster = errors.New("the master is not running")
+
+// SocketPath is where a master listens for commands.
+func SocketPath(c *config.Master) string { return filepath.Join(c.SockDir, "brine.sock") }
+
+// Client is a connection to a master. Pass the errors of its gRPC methods through Explain.
+type Client struct {
+	wire.ControlClient
+	conn     *grpc.ClientConn
+	patience time.Duration
+}
+
+// Dial connects to the master. The error may be ErrNoMaster.
+func Dial(ctx context.Context, c *config.Master) (*Client, error) {
+	path := SocketPath(c)
+	first, err := wire.DialUnix(ctx, path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%w; run this as the user that the master runs as", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: nothing listens on %s; start it, or name its configuration folder with -c", ErrNoMaster, path)
+	}
+	var used atomic.Bool
+	conn, err := grpc.NewClient("passthrough:///master",
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+			if !used.Swap(true) {
+				return first, nil
+			}
+			return wire.DialUnix(ctx, path)
+		}),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff: backoff.Config{BaseDelay: retryDelay, Multiplier: 1, MaxDelay: retryDelay}, MinConnectTimeout: time.Minute,
+		}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessage)),
+	)
+	return &Client{wire.NewControlClient(conn), conn, c.MasterWait}, err
+}
+
+// Close ends the connection.
+func (c *Client) Close() { c.conn.Close() }
+
+// Explain strips gRPC's framing from an error.
+func Explain(err error) error {
+	switch reply, ok := status.FromError(err); {
+	case err == nil || !ok:
+		return err
+	case reply.Code() == codes.Unavailable:
+		return fmt.Errorf("lost the connection to the master: %s", reply.Message())
+	default:
+		return errors.New(reply.Message())
+	}
+}
+
+// ErrStop ends a stream early without an error.
+var ErrStop = errors.New("stop")
+
+// Stream hands each message of a stream to receive. If the master restarts, it
+// waits up to master_wait_seconds and opens the stream again.
+func Stream[T any](ctx context.Context, c *Client, open func(context.Context) (grpc.ServerStreamingClient[T], error), receive func(*T) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for lastSeen := time.Now(); ; {
+		stream, err := open(ctx)
+		for opened := err == nil; opened && err == nil; lastSeen = time.Now() {
+			var message *T
+			if message, err = stream.Recv(); err == nil {
+				err = receive(message)
+			}
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, ErrStop) {
+			return nil
+		}
+		if status.Code(err) != codes.Unavailable || time.Since(lastSeen) > c.patience {
+			return cmp.Or(ctx.Err(), Explain(err))
+		}
+		select {
+		case <-time.After(retryDelay):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Await reports each of the minions once, when its part of the job has ended or it has gone silent.
+func (c *Client) Await(ctx context.Context, receipt *wire.Receipt, report func(*wire.TargetStatus) error) error {
+	awaited := map[string]bool{}
+	for _, minion := range receipt.GetMinions() {
+		awaited[minion] = true
+	}
+	follow := func(ctx context.Context) (grpc.ServerStreamingClient[wire.TargetStatus], error) {
+		return c.Follow(ctx, &wire.FollowRequest{Jid: receipt.GetJid()})
+	}
+	return Stream(ctx, c, follow, func(target *wire.TargetStatus) error {
+		if !awaited[target.GetMinion()] || target.GetResult().Outcome().State.Open() && !target.GetSilent() {
+			return nil
+		}
+		delete(awaited, target.GetMinion())
+		if err := report(target); err != nil || len(awaited) > 0 {
+			return err
+		}
+		return ErrStop
+	})
+}

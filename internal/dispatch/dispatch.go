@@ -1,0 +1,198 @@
+// Package dispatch gets jobs from the ledger to the minions, and their results back.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/target"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+const (
+	// ReconnectGrace is how long, after a master starts, its minions have to come back.
+	ReconnectGrace = 30 * time.Second
+	tick           = 250 * time.Millisecond
+	// A shorter timeout would give up on a minion that is merely a network's width away.
+	minTimeout = time.Second
+)
+
+// Dispatcher holds the minions' open streams. All else is in the ledger.
+type Dispatcher struct {
+	config *config.Master
+	ledger *ledger.Ledger
+	roster *roster.Roster
+	log    *slog.Logger
+
+	mu       sync.Mutex
+	sessions map[string]*session
+	stopping bool
+}
+
+// New returns a dispatcher with no minions connected.
+func New(c *config.Master, l *ledger.Ledger, r *roster.Roster, log *slog.Logger) *Dispatcher {
+	return &Dispatcher{config: c, ledger: l, roster: r, log: log, sessions: map[string]*session{}}
+}
+
+// Run advances deadlines and batches until ctx ends.
+func (d *Dispatcher) Run(ctx context.Context) error {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	failing := false
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		offers, err := d.ledger.Advance(ctx, d.config.LostAfter)
+		if err == nil {
+			d.Send(offers)
+		} else if !failing && ctx.Err() == nil {
+			d.log.Error("cannot advance jobs, and will keep trying", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+// Stopping says that the streams which now end do so because of the master,
+// so that their minions get the grace period when it starts again.
+func (d *Dispatcher) Stopping() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.stopping = true
+}
+
+// Submit resolves a job's target, commits the job, and sends it.
+func (d *Dispatcher) Submit(ctx context.Context, s *wire.Submission) (*wire.Receipt, error) {
+	order, err := d.Prepare(s)
+	if err != nil {
+		return nil, err
+	}
+	receipt := &wire.Receipt{Minions: order.Minions, Missing: order.Missing}
+	if s.GetPreview() || len(order.Minions) == 0 {
+		return receipt, nil
+	}
+	offers, err := d.ledger.Submit(ctx, order)
+	if err != nil {
+		return nil, fmt.Errorf("the job was not sent, because the ledger could not store it: %w", err)
+	}
+	d.Send(offers)
+	receipt.Jid = order.Job.GetJid()
+	return receipt, nil
+}
+
+// Prepare resolves a submission into what the ledger commits.
+func (d *Dispatcher) Prepare(s *wire.Submission) (order ledger.Order, err error) {
+	spec := s.GetJob()
+	if spec == nil || len(spec.GetCalls()) == 0 && !s.GetPreview() {
+		return order, errors.New("the job names no function")
+	}
+	order = ledger.Order{
+		Job: spec, Timeout: d.config.Timeout, TTL: milliseconds(s.GetTtlMs()),
+		BatchWait: milliseconds(s.GetBatchWaitMs()), Failhard: s.GetFailhard(),
+	}
+	if s.GetTimeoutMs() > 0 {
+		order.Timeout = milliseconds(s.GetTimeoutMs())
+	}
+	order.Timeout = max(order.Timeout, minTimeout)
+	expr, kind := spec.Tgt(), target.Kind(spec.GetTargetType())
+	parsed, err := d.roster.Parse(expr, kind, spec.GetDelimiter())
+	if err != nil {
+		return order, err
+	}
+	if order.Minions, err = d.roster.Resolve(parsed); err != nil {
+		return order, err
+	}
+	if kind == target.List {
+		order.Missing = missing(expr, order.Minions)
+	}
+	if s.GetSubset() > 0 {
+		order.Minions = d.sample(order.Minions, int(s.GetSubset()))
+	}
+	if s.GetBatch() != "" {
+		order.BatchSize, err = job.BatchSize(s.GetBatch(), len(order.Minions))
+	}
+	return order, err
+}
+
+func milliseconds(count int64) time.Duration { return time.Duration(count) * time.Millisecond }
+
+func missing(list value.Value, sorted []string) (absent []string) {
+	items, ok := value.Items(list)
+	if !ok {
+		items = value.Strings(strings.Split(value.Str(list), ",")).Items
+	}
+	for _, item := range items {
+		id := strings.TrimSpace(value.Str(item))
+		if _, found := slices.BinarySearch(sorted, id); !found && id != "" && !slices.Contains(absent, id) {
+			absent = append(absent, id)
+		}
+	}
+	return absent
+}
+
+// sample picks minions at random, those that are connected first.
+func (d *Dispatcher) sample(minions []string, count int) []string {
+	rand.Shuffle(len(minions), func(i, j int) { minions[i], minions[j] = minions[j], minions[i] })
+	var here, away []string
+	for _, minion := range minions {
+		if d.Connected(minion) {
+			here = append(here, minion)
+		} else {
+			away = append(away, minion)
+		}
+	}
+	picked := append(here, away...)[:min(count, len(minions))]
+	slices.Sort(picked)
+	return picked
+}
+
+// Connected reports whether a minion has a stream open.
+func (d *Dispatcher) Connected(minion string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.sessions[minion] != nil
+}
+
+// Send passes committed offers to the minions that are connected. The others get theirs when they connect.
+func (d *Dispatcher) Send(offers []ledger.Offer) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, offer := range offers {
+		if s := d.sessions[offer.Minion]; s != nil {
+			s.push(offer)
+		}
+	}
+}
+
+// ChangeKeys changes keys in the ledger, and closes the stream of each that is no longer accepted.
+func (d *Dispatcher) ChangeKeys(ctx context.Context, keys []*wire.Key) ([]*wire.Key, error) {
+	changed, err := d.ledger.ChangeKeys(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, key := range changed {
+		if s := d.sessions[key.GetMinion()]; s != nil {
+			if status, _ := d.ledger.KeyStatus(s.peer); status != identity.Accepted {
+				s.end(ledger.ErrNotAccepted)
+			}
+		}
+	}
+	return changed, nil
+}

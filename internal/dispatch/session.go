@@ -1,0 +1,212 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// maxBacklog bounds what waits to be sent to one minion. Past it the stream is
+// closed, and the minion gets its jobs from the ledger when it reconnects.
+const maxBacklog = 10000
+
+var (
+	errReplaced = errors.New("another process connected with this minion's key")
+	errBacklog  = errors.New("the minion is not reading its stream")
+)
+
+// Stream is the master's end of a minion's session.
+type Stream interface {
+	Send(*wire.Down) error
+	Recv() (*wire.Up, error)
+}
+
+type session struct {
+	peer              identity.Peer
+	stream            Stream
+	welcomed, started time.Time
+	end               context.CancelCauseFunc
+	ended             chan struct{}
+
+	mu     sync.Mutex
+	offers []ledger.Offer
+	acks   []job.ID
+	wake   chan struct{}
+}
+
+// Serve carries one minion's session until it ends. The caller then closes the stream.
+func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Stream) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	s := &session{peer: peer, stream: stream, end: end, ended: make(chan struct{}), wake: make(chan struct{}, 1)}
+	hello, err := d.greet(s)
+	if err != nil {
+		return err
+	}
+	// Joining comes before reading the ledger, so that no job falls between the two.
+	d.join(s)
+	defer d.leave(ctx, s)
+	offers, err := d.ledger.Connect(ctx, peer, ledger.Arrival{Started: s.started, Open: hello.GetOpen(), First: hello.GetFirst()})
+	if err != nil {
+		return err
+	}
+	for _, offer := range offers {
+		s.push(offer)
+	}
+	// Both end when the caller closes the stream. Neither can be waited for, as that is what unblocks them.
+	go func() { end(d.receive(ctx, s)) }()
+	go func() { end(s.send(ctx)) }()
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+func (d *Dispatcher) greet(s *session) (*wire.Hello, error) {
+	facts, err := d.ledger.FactsOf(s.peer.ID)
+	if err != nil {
+		return nil, err
+	}
+	s.welcomed = time.Now()
+	welcome := &wire.Welcome{Capability: wire.Capability, Ledger: d.ledger.ID, KnowsGrains: facts.Grains != nil}
+	if err := s.stream.Send(&wire.Down{Message: &wire.Down_Welcome{Welcome: welcome}}); err != nil {
+		return nil, err
+	}
+	first, err := s.stream.Recv()
+	if err != nil {
+		return nil, err
+	}
+	if first.GetHello() == nil {
+		return nil, errors.New("a session starts with a hello")
+	}
+	// The greeting's own delay makes this late, which errs towards not running a stale job.
+	s.started = time.Now().Add(-milliseconds(first.GetHello().GetUptimeMs())).Truncate(time.Millisecond)
+	return first.GetHello(), nil
+}
+
+// join replaces the minion's older session, and waits until that has left the ledger.
+func (d *Dispatcher) join(s *session) {
+	d.mu.Lock()
+	older := d.sessions[s.peer.ID]
+	d.sessions[s.peer.ID] = s
+	d.mu.Unlock()
+	if older != nil {
+		older.end(errReplaced)
+		<-older.ended
+	}
+}
+
+func (d *Dispatcher) leave(ctx context.Context, s *session) {
+	defer close(s.ended)
+	d.mu.Lock()
+	stopping := d.stopping
+	d.mu.Unlock()
+	if !stopping {
+		if err := d.ledger.Disconnect(context.WithoutCancel(ctx), s.peer.ID); err != nil {
+			d.log.Error("cannot note that a minion has gone", "minion", s.peer.ID, "error", err)
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.sessions[s.peer.ID] == s {
+		delete(d.sessions, s.peer.ID)
+	}
+}
+
+func (s *session) push(offer ledger.Offer) {
+	if offer.IsFor(s.started) {
+		s.enqueue(func() { s.offers = append(s.offers, offer) })
+	}
+}
+
+func (s *session) enqueue(add func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.offers)+len(s.acks) >= maxBacklog {
+		s.end(errBacklog)
+		return
+	}
+	add()
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) send(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.wake:
+		}
+		s.mu.Lock()
+		offers, acks := s.offers, s.acks
+		s.offers, s.acks = nil, nil
+		s.mu.Unlock()
+		slices.SortFunc(offers, func(a, b ledger.Offer) int { return cmp.Compare(a.Job.GetJid(), b.Job.GetJid()) })
+		for _, offer := range offers {
+			err := s.stream.Send(&wire.Down{Message: &wire.Down_Offer{Offer: &wire.Offer{
+				Job: offer.Job, SentAfterMs: time.Since(s.welcomed).Milliseconds(), ExpiresInMs: time.Until(offer.DeliverBy).Milliseconds(),
+			}}})
+			if err != nil {
+				return err
+			}
+		}
+		for _, jid := range acks {
+			if err := s.stream.Send(&wire.Down{Message: &wire.Down_Ack{Ack: string(jid)}}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// receive ends the session if the ledger cannot take a report. The minion then sends it again.
+func (d *Dispatcher) receive(ctx context.Context, s *session) error {
+	for {
+		up, err := s.stream.Recv()
+		if err != nil {
+			return err
+		}
+		switch message := up.GetMessage().(type) {
+		case *wire.Up_Progress:
+			err = d.progress(ctx, s, message.Progress)
+		case *wire.Up_Return:
+			err = d.record(ctx, s, message.Return)
+		}
+		if err != nil {
+			if ctx.Err() == nil {
+				d.log.Error("cannot store a minion's report", "minion", s.peer.ID, "error", err)
+			}
+			return err
+		}
+	}
+}
+
+func (d *Dispatcher) progress(ctx context.Context, s *session, p *wire.Progress) error {
+	state := job.State(p.GetState())
+	if state != job.Queued && state != job.Running {
+		return fmt.Errorf("%.40q is not a state of a job in progress", state)
+	}
+	return d.ledger.Progress(ctx, s.peer, job.ID(p.GetJid()), state, p.GetPid())
+}
+
+func (d *Dispatcher) record(ctx context.Context, s *session, r *wire.Return) error {
+	jid, err := job.ParseID(r.GetJid())
+	if err = cmp.Or(err, r.GetResult().Check()); err != nil {
+		return err
+	}
+	offers, err := d.ledger.Record(ctx, s.peer, jid, r.GetResult())
+	if err == nil {
+		s.enqueue(func() { s.acks = append(s.acks, jid) })
+		d.Send(offers)
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+// Package gateway is the master's door for minions. It trusts nothing that they say, only the key of their connection.
+package gateway
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
+	grpcpeer "google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/dispatch"
+	"github.com/brine-cm/brine/internal/fileserver"
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+const (
+	handshakeTimeout = time.Minute
+	maxStreams       = 32
+	maxHeaders       = 16 << 10
+	// The defaults cost more memory for each of many thousand connections than they gain in speed.
+	bufferSize = 4 << 10
+)
+
+// Services are the parts of a master that minions reach.
+type Services struct {
+	Config     *config.Master
+	Ledger     *ledger.Ledger
+	Roster     *roster.Roster
+	Files      *fileserver.Server
+	Dispatcher *dispatch.Dispatcher
+	Log        *slog.Logger
+}
+
+type gateway struct {
+	wire.UnimplementedFleetServer
+	Services
+	enrolments *rate.Limiter
+	limiters   sync.Map // of a minion's id to its *rate.Limiter
+}
+
+// NewServer returns the gRPC server that minions connect to.
+func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
+	tls, err := identity.ServerTLS(cluster)
+	if err != nil {
+		return nil, err
+	}
+	g := &gateway{Services: s, enrolments: rate.NewLimiter(enrolmentsPerSecond, max(1, s.Config.MaxPendingKeys))}
+	server := grpc.NewServer(
+		grpc.Creds(credentials.NewTLS(tls)),
+		grpc.InTapHandle(g.admit),
+		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+			reply, err := handle(ctx, request)
+			return reply, withCode(err)
+		}),
+		grpc.StreamInterceptor(func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+			return withCode(handle(server, stream))
+		}),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.MaxConcurrentStreams(maxStreams),
+		grpc.MaxHeaderListSize(maxHeaders),
+		grpc.MaxRecvMsgSize(wire.MaxMessage),
+		grpc.ReadBufferSize(bufferSize), grpc.WriteBufferSize(bufferSize),
+		grpc.KeepaliveParams(keepalive.ServerParameters{
+			Time: wire.KeepaliveInterval, Timeout: wire.KeepaliveTimeout, MaxConnectionIdle: 5 * time.Minute,
+		}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: wire.KeepaliveInterval / 2}),
+		grpc.WaitForHandlers(true),
+	)
+	wire.RegisterFleetServer(server, g)
+	return server, nil
+}
+
+type peerKey struct{}
+
+// admit is the one gate. It runs before any of a request's body is read.
+func (g *gateway) admit(ctx context.Context, info *tap.Info) (context.Context, error) {
+	connection, _ := grpcpeer.FromContext(ctx)
+	secured, ok := connection.AuthInfo.(credentials.TLSInfo)
+	if !ok {
+		return nil, status.Error(codes.PermissionDenied, "the connection is not secured")
+	}
+	peer, err := identity.PeerOf(secured.State)
+	if err != nil {
+		return nil, status.Error(codes.PermissionDenied, err.Error())
+	}
+	if info.FullMethodName != wire.Fleet_Enrol_FullMethodName {
+		if verdict, err := g.Ledger.KeyStatus(peer); err != nil {
+			return nil, status.Error(codes.Unavailable, "the master cannot read its ledger")
+		} else if verdict != identity.Accepted {
+			return nil, withCode(ledger.ErrNotAccepted)
+		}
+	}
+	return context.WithValue(ctx, peerKey{}, peer), nil
+}
+
+func peerOf(ctx context.Context) identity.Peer { return ctx.Value(peerKey{}).(identity.Peer) }
+
+// withCode marks the errors that tell a minion to enrol, or to try again.
+func withCode(err error) error {
+	switch {
+	case errors.Is(err, ledger.ErrNotAccepted):
+		return status.Error(codes.Unauthenticated, err.Error())
+	case errors.Is(err, sqldb.ErrClosed):
+		return status.Error(codes.Unavailable, "the master is stopping")
+	}
+	return err
+}
+
+// Session serves wire.FleetServer.
+func (g *gateway) Session(stream grpc.BidiStreamingServer[wire.Up, wire.Down]) error {
+	return g.Dispatcher.Serve(stream.Context(), peerOf(stream.Context()), stream)
+}

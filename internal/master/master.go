@@ -1,0 +1,130 @@
+// Package master puts a master together, and runs it.
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/brine-cm/brine/internal/builtin"
+	"github.com/brine-cm/brine/internal/client"
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/control"
+	"github.com/brine-cm/brine/internal/dispatch"
+	"github.com/brine-cm/brine/internal/fileserver"
+	"github.com/brine-cm/brine/internal/gateway"
+	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+const (
+	// salt-key holds the ledger for a moment while no master runs.
+	lockPatience   = 5 * time.Second
+	expiryInterval = time.Minute
+)
+
+// Run is the master daemon. It keeps nothing only in memory, so it may as well be killed as stopped.
+func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
+	cluster, err := identity.LoadKey(filepath.Join(c.PKIDir, identity.ClusterKeyFile))
+	if err != nil {
+		return err
+	}
+	sealer, err := identity.NewSealer(cluster)
+	if err != nil {
+		return err
+	}
+	book, err := openLedger(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+	if err := book.Resume(ctx, dispatch.ReconnectGrace); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(c.FileRoots, func(root config.Root) bool { return root.Env == "__env__" }) {
+		log.Warn(c.Errorf("file_roots", "a master does not serve __env__; list each environment").Error())
+	}
+
+	minions := roster.New(c, book, sealer, builtin.Registry(), log)
+	files := fileserver.New(c, book)
+	dispatcher := dispatch.New(c, book, minions, log)
+	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher})
+	fleet, err := gateway.NewServer(gateway.Services{
+		Config: c, Ledger: book, Roster: minions, Files: files, Dispatcher: dispatcher, Log: log,
+	}, cluster)
+	if err != nil {
+		return err
+	}
+
+	socket, port, err := listen(c)
+	if err != nil {
+		return err
+	}
+	log.Info("listening", "address", port.Addr(), "fingerprint", identity.Fingerprint(identity.Public(cluster)))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return commands.Serve(socket) })
+	group.Go(func() error { return fleet.Serve(port) })
+	group.Go(func() error { return dispatcher.Run(ctx) })
+	group.Go(func() error { return expire(ctx, c, book, files, log) })
+	<-ctx.Done()
+	dispatcher.Stopping()
+	commands.Stop()
+	fleet.Stop()
+	return group.Wait()
+}
+
+func openLedger(ctx context.Context, c *config.Master) (*ledger.Ledger, error) {
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(50 * time.Millisecond) {
+		book, err := ledger.Open(ctx, c.DataDir)
+		if !errors.Is(err, host.ErrLocked) {
+			return book, err
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("a master is already running on %s; give each master its own root_dir", c.DataDir)
+		}
+	}
+}
+
+// listen opens the socket first, so that whoever sees the port open can use the commands.
+func listen(c *config.Master) (socket, port net.Listener, err error) {
+	if socket, err = wire.ListenUnix(client.SocketPath(c)); err != nil {
+		return nil, nil, err
+	}
+	if port, err = net.Listen("tcp", net.JoinHostPort(c.Interface, strconv.Itoa(c.Port))); err != nil {
+		socket.Close()
+		return nil, nil, fmt.Errorf("%w; stop what uses the port, or change interface or ret_port", err)
+	}
+	return socket, port, nil
+}
+
+func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, files *fileserver.Server, log *slog.Logger) error {
+	interval := expiryInterval
+	if c.KeepJobs > 0 {
+		interval = max(time.Second, min(interval, c.KeepJobs))
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(interval):
+		}
+		err := files.Expire(ctx)
+		if c.KeepJobs > 0 {
+			err = errors.Join(err, book.Expire(ctx, time.Now().Add(-c.KeepJobs)))
+		}
+		if err != nil && ctx.Err() == nil {
+			log.Error("cannot delete old records", "error", err)
+		}
+	}
+}

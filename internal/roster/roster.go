@@ -1,0 +1,95 @@
+// Package roster is what a master knows of its minions: it resolves targets and compiles pillar.
+package roster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/target"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// MaxGrains bounds a minion's grains, in bytes.
+const MaxGrains = 1 << 20
+
+// Roster reads everything from the ledger, and caches nothing.
+type Roster struct {
+	config   *config.Master
+	ledger   *ledger.Ledger
+	sealer   identity.Sealer
+	registry *decl.Registry
+	log      *slog.Logger
+	compiles *semaphore.Weighted
+}
+
+// New returns a roster whose pillar templates may call the registry's functions.
+func New(c *config.Master, l *ledger.Ledger, sealer identity.Sealer, registry *decl.Registry, log *slog.Logger) *Roster {
+	// More than one for each core, because pillar templates may wait on commands.
+	return &Roster{c, l, sealer, registry, log, semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0)))}
+}
+
+// Parse reads a target with the master's nodegroups.
+func (r *Roster) Parse(expr value.Value, kind target.Kind, delimiter string) (*target.Target, error) {
+	return target.Parse(expr, kind, target.Options{Delimiter: delimiter, Nodegroups: r.config.Nodegroups})
+}
+
+// Resolve lists the accepted minions that certainly match, sorted.
+func (r *Roster) Resolve(t *target.Target) ([]string, error) {
+	all, err := r.ledger.AllFacts(t.NeedsGrains(), t.NeedsPillar())
+	var matched []string
+	for _, facts := range all {
+		if t.Match(r.open(facts)) == target.Yes {
+			matched = append(matched, facts.Minion)
+		}
+	}
+	return matched, err
+}
+
+// Minion returns a minion's grains and its pillar as last refreshed. What is nil is unknown.
+func (r *Roster) Minion(id string) (target.Minion, error) {
+	facts, err := r.ledger.FactsOf(id)
+	return r.open(facts), err
+}
+
+// open leaves unknown what it cannot read, so that one bad record blocks no other minion.
+func (r *Roster) open(facts ledger.Facts) target.Minion {
+	m := target.Minion{ID: facts.Minion}
+	var grainsErr, pillarErr error
+	m.Grains, grainsErr = wire.UnpackMap(facts.Grains, wire.MaxUnpacked)
+	if facts.SealedPillar != nil {
+		var packed []byte
+		if packed, pillarErr = r.sealer.Open(pillarLabel(m.ID), facts.SealedPillar); pillarErr == nil {
+			m.Pillar, pillarErr = wire.UnpackMap(packed, wire.MaxUnpacked)
+		}
+	}
+	if err := errors.Join(grainsErr, pillarErr); err != nil {
+		r.log.Warn("cannot read a minion's stored grains or pillar; run saltutil.refresh_pillar on it", "minion", m.ID, "error", err)
+	}
+	return m
+}
+
+func pillarLabel(minion string) string { return "pillar/" + minion }
+
+// Remember stores the grains and pillar that a minion is targeted by. A pillar
+// with errors is stored as unknown, because a part of it could match wrongly.
+func (r *Roster) Remember(ctx context.Context, peer identity.Peer, grains, pillar *value.Map) error {
+	packedGrains, err1 := wire.Pack(grains)
+	packedPillar, err2 := wire.Pack(pillar)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	var sealed []byte
+	if !pillar.Has("_errors") {
+		sealed = r.sealer.Seal(pillarLabel(peer.ID), packedPillar)
+	}
+	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed)
+}
