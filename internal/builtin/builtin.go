@@ -5,6 +5,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
+	"github.com/brine-cm/brine/internal/mod/cp"
 	"github.com/brine-cm/brine/internal/mod/defaults"
 	"github.com/brine-cm/brine/internal/mod/environ"
 	"github.com/brine-cm/brine/internal/mod/file"
@@ -38,9 +39,10 @@ func Modules() []decl.Module {
 		// In alphabetical order.
 		cmd.Module,
 		config.Module,
+		cp.Module,
 		defaults.Module,
 		environ.Module,
-		file.Module,
+		file.Module(),
 		grains.Module,
 		group.Module,
 		hashutil.Module,

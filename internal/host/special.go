@@ -49,6 +49,16 @@ func (Writer) WriteInPlace(path string, offset int64, content io.Reader, truncat
 	return file.Truncate(offset + written)
 }
 
+// Append adds to the end of a file, which it creates if need be.
+func (Writer) Append(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|unix.O_NONBLOCK, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
 // ReplaceLink makes path a hard link to target, atomically replacing a file there.
 func (Writer) ReplaceLink(target, path string) error {
 	temp := sibling(path)

@@ -69,6 +69,11 @@ func Parse(h decl.Reader, text, saltenv string) (Address, error) {
 // String returns the address without its password.
 func (a Address) String() string { return a.text }
 
+// Sibling returns the salt:// address of another path in the same environment.
+func (a Address) Sibling(path string) Address {
+	return Address{Kind: Salt, Path: path, SaltEnv: a.SaltEnv, text: "salt://" + path + "?saltenv=" + a.SaltEnv}
+}
+
 // cacheName is where Salt keeps the source, below the minion's cache folder.
 func (a Address) cacheName() string {
 	confine := func(name string) string { return path.Clean("/" + name) }

@@ -220,7 +220,7 @@ func (t *treeCopy) addLeaf(ctx context.Context, leaf decl.File) error {
 		}
 	}
 	plan, err := managedArgs{
-		Source:    source.List{{Address: "salt://" + path.Join(t.from.Path, leaf.Path) + "?saltenv=" + t.from.SaltEnv}},
+		Source:    source.List{{Address: t.from.Sibling(path.Join(t.from.Path, leaf.Path)).String()}},
 		ownerArgs: t.ownerArgs, Mode: t.FileMode, Template: t.Template, contextArgs: t.contextArgs, Variables: t.Variables,
 		Replace: decl.Some(t.Replace), Backup: t.Backup, ShowChanges: t.ShowChanges, checkArgs: t.checkArgs,
 	}.planAt(ctx, t.h, target, now)

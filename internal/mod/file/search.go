@@ -121,7 +121,7 @@ var grep = decl.Query[grepArgs, *value.Map]{
 	Name: "file.grep",
 	Doc:  "Run grep on a file, or on those that match a shell pattern.",
 	Run: func(ctx context.Context, h decl.Reader, a grepArgs) (*value.Map, error) {
-		paths, _ := h.Glob(a.expanded(h.Reader))
+		paths := expandGlob(h.Reader, a.expanded(h.Reader))
 		if len(paths) == 0 {
 			paths = []string{a.expanded(h.Reader)}
 		}
