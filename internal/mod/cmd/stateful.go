@@ -32,10 +32,7 @@ func (s *stateful) Parse(v value.Value) error {
 // reinterpret replaces the report, which holds the command's outcome, with what the command said of itself.
 func (t task) reinterpret(r outcome, report *decl.Report) error {
 	if r.Stdout == "" {
-		report.Comment = t.shown(r).Stderr
-		if r.Code == 0 {
-			report.Changes = value.NewMap()
-		}
+		report.Comment, report.Changes = t.shown(r).Stderr, value.NewMap()
 		return nil
 	}
 	said, rest, err := parseStatus(r.Stdout)

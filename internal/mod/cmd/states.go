@@ -54,7 +54,7 @@ func (t task) perform(ctx context.Context, w decl.Writer, name string, report *d
 		r.Code = 0
 	}
 	report.Changes = t.shown(r).all()
-	if t.Stateful.on {
+	if t.Stateful.on && !r.timedOut {
 		if err := t.reinterpret(r, report); err != nil {
 			return err
 		}

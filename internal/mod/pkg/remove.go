@@ -34,12 +34,17 @@ func (r removal) find(h decl.Reader, a removeArgs) (present, absent wants, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := a.wants(db)
-	present, absent = all.split(func(w want) bool {
+	// Only names that dpkg knows reach apt. As in Salt, any other is simply absent, also a glob.
+	present, absent = a.given().split(func(w want) bool {
 		p := db.Find(w.name)
 		return r.leftToDo(p) && a.matches(p.Version, w.detail)
 	})
-	return present, absent, err
+	for _, w := range absent {
+		if err := apt.CheckName(w.name); err != nil {
+			h.Log.Warn("nothing is removed for a name", "error", err)
+		}
+	}
+	return present, absent, nil
 }
 
 func (r removal) do(ctx context.Context, w decl.Writer, packages wants) (*value.Map, error) {

@@ -1,7 +1,6 @@
 package pkg
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -85,19 +84,17 @@ type selection struct {
 	Normalize bool            `arg:"normalize" default:"true" doc:"For RPM; the machine's own architecture is always dropped from names."`
 }
 
-func (s selection) wants(db *apt.Database) (wants, error) {
+func (s selection) given() (named wants) {
 	if s.Packages.Set {
-		return s.Packages.Value.checked(db)
+		return s.Packages.Value
 	}
-	if s.Name == "" {
-		return nil, errors.New("give name or pkgs")
-	}
-	var named wants
 	for name := range strings.SplitSeq(s.Name, ",") {
 		named = append(named, want{name, s.Version})
 	}
-	return named.checked(db)
+	return named
 }
+
+func (s selection) wants(db *apt.Database) (wants, error) { return s.given().checked(db) }
 
 // checked returns the packages under their usual names. Of two with one name, the later counts.
 func (ws wants) checked(db *apt.Database) (unique wants, err error) {

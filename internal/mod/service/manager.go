@@ -59,9 +59,8 @@ type manager interface {
 	setBoot(ctx context.Context, w host.Writer, name serviceName, enable bool) error
 }
 
-// managerOf uses the test of sd_booted(3): systemd may be installed and yet not run the machine.
 func managerOf(h host.Reader) manager {
-	if h.Exists("/run/systemd/system") {
+	if h.SystemdBooted() {
 		return systemd{}
 	}
 	return sysV{etc: "/etc"}

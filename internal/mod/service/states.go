@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -189,6 +190,9 @@ var runningState = decl.State[stateArgs]{
 	},
 	Watch: func(ctx context.Context, h decl.Reader, a stateArgs) (decl.Plan, error) {
 		s, err := inspectActivity(ctx, h, a)
+		if err == nil && !s.exists {
+			err = &decl.MissingError{Reason: s.unavailable("started").Reason, Would: "Service is set to be started"}
+		}
 		return s.planRestart(), err
 	},
 }
@@ -252,7 +256,8 @@ func (m unitMask) plan(h decl.Reader, wanted bool) decl.Plan {
 	}
 	done, already := kind, "is already "+kind
 	if !wanted {
-		done, already = "unmasked", "was already unmasked"
+		done = strings.Replace(kind, "masked", "unmasked", 1)
+		already = "was already " + done
 	}
 	if m.isSet(h.Reader) == wanted {
 		return decl.Satisfied("Service %s %s", m.Name, already)

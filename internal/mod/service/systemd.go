@@ -165,7 +165,7 @@ func (m unitMask) set(ctx context.Context, w host.Writer, wanted bool) error {
 		args = []string{"mask"}
 	}
 	if m.Runtime {
-		if _, booted := managerOf(w.Reader).(systemd); !booted {
+		if !w.SystemdBooted() {
 			// Its folder would make every program believe that systemd runs.
 			return fmt.Errorf("cannot mask %s until the next boot, because systemd is not running", m.Name)
 		}

@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 // Module holds the test functions and states.
 var Module = decl.Module{Name: "test", Defs: []decl.Def{
 	&ping, &alwaysTrue, &alwaysFalse, &echo, &outputter, &arg, &argRepr, &argType, &kwarg, &sleep, &randSleep,
-	&retcode, &exception, &assertion, &try, &crossTest, &fib, &collatz, &saltVersion, &versionsInformation, &versionsReport,
+	&retcode, &exception, &assertion, &try, &crossTest, &fib, &collatz, &provider,
+	&saltVersion, &versionsInformation, &versionsReport,
 	&nop, &succeedWithoutChanges, &succeedWithChanges, &failWithoutChanges, &failWithChanges,
 	&configurable, &showNotification, &checkPillar,
 }}
@@ -234,6 +236,27 @@ var collatz = decl.Query[collatzArgs, value.Value]{
 			}
 		}
 		return value.TupleOf(steps, value.Float(time.Since(began).Seconds())), nil
+	},
+}
+
+type providerArgs struct {
+	Module string `arg:"module,required" doc:"The name of a module."`
+}
+
+var provider = decl.Query[providerArgs, string]{
+	Name: "test.provider", Doc: "Return Salt's name for what implements a module here, such as systemd_service, or empty text.",
+	Run: func(_ context.Context, h decl.Reader, a providerArgs) (string, error) {
+		switch {
+		case a.Module == "service" && h.SystemdBooted():
+			return "systemd_service", nil
+		case a.Module == "service":
+			return "debian_service", nil
+		case a.Module == "pkg":
+			return "aptpkg", nil
+		case slices.ContainsFunc(h.Registry.FunctionNames(), func(name string) bool { return strings.HasPrefix(name, a.Module+".") }):
+			return a.Module, nil
+		}
+		return "", nil
 	},
 }
 
