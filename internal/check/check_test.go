@@ -31,7 +31,7 @@ func run(t *testing.T, states, pillar map[string]string, sls ...string) check.Re
 
 func TestFaultsAreFoundWithTheirPlaces(t *testing.T) {
 	report := run(t, map[string]string{
-		"top.sls": "base: {'*': [web]}",
+		"top.sls": "base: {'*': [web, loose]}",
 		"web.sls": `a:
   cmd.rnu: []
 b:
@@ -52,6 +52,7 @@ e:
 {% endif %}
 `,
 		"unused.jinja":     "\n{% if %}",
+		"loose.sls":        "f:\n  test.nop: []\n  require: [{test: d}]",
 		"code.sls":         "#!pydsl\n",
 		"_modules/mine.py": "",
 	}, nil)
@@ -61,7 +62,7 @@ e:
 		"error: web.sls:6: the require 'cmd: absent' matches no state",
 		"error: web.sls:9: the source of 'c' is not in the tree: salt://gone.sh",
 		"cmd: c --require--> test: d (web.sls:10)",
-		"error: unused.jinja:2:",
+		"error: unused.jinja:2:", "warning: loose.sls:3: this require has no effect",
 		"state gadget.polished (web.sls:16)", "function gadget.find (web.sls:17)", "renderer pydsl (code.sls:1)", "Python extension _modules/mine.py",
 	} {
 		if !strings.Contains(report.Text(), want) {

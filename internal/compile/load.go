@@ -104,6 +104,9 @@ func (l *loader) render(ctx context.Context, src render.Source, chain *inclusion
 	for _, fault := range faults {
 		l.errors = append(l.errors, explain(fault, src, chain))
 	}
+	for _, warning := range f.warnings {
+		l.env.Log.Warn(warning.Error())
+	}
 	l.add(&f)
 	for _, ref := range f.includes {
 		l.include(ctx, ref, &inclusion{ref.At, chain})

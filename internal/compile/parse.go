@@ -13,9 +13,10 @@ import (
 
 // A file is one rendered SLS, checked and taken apart.
 type file struct {
-	src    render.Source
-	doc    *render.Document // nil for data that has no source
-	errors *Errors
+	src      render.Source
+	doc      *render.Document // nil for data that has no source
+	errors   *Errors
+	warnings Errors
 
 	includes        []top.Ref
 	blocks, extends []*block
@@ -188,7 +189,9 @@ func (f *file) parseDeclaration(b *block, key string, body value.Value, at diag.
 			b.id, b.sls, strings.Join(functions, ", "))
 	case len(functions) == 1:
 		d.function = functions[0]
-	case !extending && module != "require" && module != "watch": // Salt lets these two pass when they are indented too little
+	case module == "require" || module == "watch": // Salt lets these two pass
+		f.warnings.addf(at, "this %s has no effect; write it as '- %[1]s:' among the arguments of '%s'", module, b.id)
+	case !extending:
 		f.errors.addf(at, "No function declared in state '%s' of ID '%s' in SLS '%s'", module, b.id, b.sls)
 	}
 	b.declarations = append(b.declarations, d)
