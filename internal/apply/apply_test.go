@@ -61,7 +61,7 @@ func TestTheLastState(t *testing.T) {
 	for args, want := range map[string]string{
 		"require: [same, bad]":                                         "False One or more requisite failed: main.bad",
 		"require_any: [same, bad]":                                     "True Success!",
-		"require: [smae]":                                              "False The following requisites were not found:\n  main.sls:4: the require 'id: smae' matches no state; did you mean 'same'?",
+		"require: [sume]":                                              "False The following requisites were not found:\n  main.sls:4: the require 'id: sume' matches no state; did you mean 'same'?",
 		"watch: [same, changed]":                                       "True Watch statement fired.",
 		"watch: [changed], unless: 'true'":                             "True unless condition is true",
 		"onchanges: [same]":                                            "True State was not run because none of the onchanges reqs changed",

@@ -201,9 +201,10 @@ func (s *State) settleOrder(ceiling value.Int) float64 {
 	case value.Float:
 		rank, whole = float64(given), false
 	case value.String:
-		if given == "first" {
+		switch given {
+		case "first":
 			rank = 0
-		} else if given == "last" {
+		case "last":
 			rank = last
 		}
 	}
