@@ -113,13 +113,13 @@ func (vars *variables) Parse(v value.Value) error {
 }
 
 // get returns the last value that a variable was given.
-func (vars variables) get(name string) (text string, ok bool) {
+func (vars variables) get(name string) (text string) {
 	for _, variable := range vars {
 		if rest, found := strings.CutPrefix(variable, name+"="); found {
-			text, ok = rest, true
+			text = rest
 		}
 	}
-	return text, ok
+	return text
 }
 
 // umask is octal digits, or empty to inherit the minion's.

@@ -151,7 +151,7 @@ func (o options) environment(ctx context.Context, w decl.Writer, who account) (v
 	}
 	env = append(env, o.Env...)
 	if o.PrependPath != "" {
-		path, _ := env.get("PATH")
+		path := env.get("PATH")
 		// An empty part of PATH would mean the current folder.
 		env = append(env, "PATH="+strings.TrimSuffix(strings.TrimSuffix(o.PrependPath, ":")+":"+path, ":"))
 	}
@@ -211,7 +211,7 @@ func findProgram(h decl.Reader, program string, env variables) (string, error) {
 	if strings.Contains(program, "/") {
 		return program, nil
 	}
-	path, _ := env.get("PATH")
+	path := env.get("PATH")
 	if found := search(h, program, cmp.Or(path, "/bin:/usr/bin")); found != "" {
 		return found, nil
 	}
