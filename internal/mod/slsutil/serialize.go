@@ -2,17 +2,16 @@ package slsutil
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/file/format"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
 
 type serializeArgs struct {
-	Format  string      `arg:"serializer,required" doc:"The format: yaml or json."`
+	Format  string      `arg:"serializer,required" doc:"The format: yaml, json, python or configparser."`
 	Data    value.Value `arg:"obj,required" doc:"What to write."`
 	Options *value.Map  `arg:"**" doc:"The format's options, such as indent or default_flow_style."`
 }
@@ -20,20 +19,21 @@ type serializeArgs struct {
 var serialize = decl.Query[serializeArgs, string]{
 	Name: "slsutil.serialize", Doc: "Return data as text in a format.", Traits: decl.Traits{Tracked: true},
 	Run: func(_ context.Context, _ decl.Reader, a serializeArgs) (string, error) {
+		f, err := format.Named(a.Format)
+		if err != nil {
+			return "", err
+		}
 		switch a.Format {
 		case "yaml":
 			return toYAML(a.Data, a.Options)
 		case "json":
-			return toJSON(a.Data, a.Options)
+			return f.Write(a.Data, jsonOptions(a.Options))
 		}
-		return "", unsupportedFormat(a.Format)
+		return f.Write(a.Data, a.Options)
 	},
 }
 
-func unsupportedFormat(name string) error {
-	return fmt.Errorf("the serializer '%s' is not supported by Brine, which has yaml and json", name)
-}
-
+// toYAML differs from file.serialize in its default style, and in naming shared data with anchors.
 func toYAML(data value.Value, given *value.Map) (string, error) {
 	options := yaml.DumpOptions{Flow: yaml.FlowLeaves, SortKeys: true}
 	for name, v := range given.Fields() {
@@ -41,48 +41,52 @@ func toYAML(data value.Value, given *value.Map) (string, error) {
 			return "", err
 		}
 	}
+	data = value.Copy(data)
+	forgetOrder(data, map[value.Value]bool{})
 	text, err := yaml.Dump(data, options)
 	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\n..."), err
 }
 
-type jsonOptions struct {
-	Indent      decl.Opt[int] `arg:"indent"`
-	Separators  []string      `arg:"separators"`
-	SortKeys    bool          `arg:"sort_keys"`
-	EnsureASCII bool          `arg:"ensure_ascii"`
+// forgetOrder lets the mappings from an SLS be sorted, which the yaml filter does not do.
+func forgetOrder(v value.Value, seen map[value.Value]bool) {
+	inner, isCollection := value.Items(v)
+	if m, ok := v.(*value.Map); ok && !seen[v] {
+		m.Ordered, isCollection = false, true
+		for _, item := range m.All() {
+			inner = append(inner, item)
+		}
+	}
+	if !isCollection || seen[v] {
+		return
+	}
+	seen[v] = true
+	for _, item := range inner {
+		forgetOrder(item, seen)
+	}
 }
 
-func toJSON(data value.Value, given *value.Map) (string, error) {
-	o, err := decl.Bind[jsonOptions](value.Args{Named: given})
-	if err != nil {
-		return "", err
+// jsonOptions puts Python's defaults in place of those of file.serialize.
+func jsonOptions(given *value.Map) *value.Map {
+	options := value.MapOf("indent", nil, "sort_keys", false)
+	if given.Get("indent") == nil {
+		options.Set("separators", value.Strings([]string{", ", ": "}))
 	}
-	options := value.JSONOptions{SortKeys: o.SortKeys, EnsureASCII: o.EnsureASCII}
-	if o.Indent.Set {
-		options.Indent = &o.Indent.Value
-	}
-	if len(o.Separators) == 2 {
-		options.ItemSeparator, options.KeySeparator = o.Separators[0], o.Separators[1]
-	} else if o.Separators != nil {
-		return "", errors.New("separators must be a pair")
-	}
-	return value.JSON(data, options)
+	options.Update(given)
+	return options
 }
 
 type deserializeArgs struct {
-	Format string `arg:"serializer,required" doc:"The format: yaml or json."`
+	Format string `arg:"serializer,required" doc:"The format: yaml, json or configparser."`
 	Text   string `arg:"stream_or_string,required" doc:"What to read."`
 }
 
 var deserialize = decl.Query[deserializeArgs, value.Value]{
 	Name: "slsutil.deserialize", Doc: "Return the data that a text holds.", Traits: decl.Traits{Tracked: true},
 	Run: func(_ context.Context, _ decl.Reader, a deserializeArgs) (value.Value, error) {
-		switch a.Format {
-		case "yaml":
-			return yaml.Load(a.Text)
-		case "json":
-			return value.ParseJSON(a.Text)
+		f, err := format.Named(a.Format)
+		if err != nil {
+			return nil, err
 		}
-		return nil, unsupportedFormat(a.Format)
+		return f.Read(a.Text)
 	},
 }

@@ -136,6 +136,6 @@ func run(ctx context.Context, start func(context.Context, host.Command) (host.Ex
 }
 
 func lastLines(text string, count int) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
+	lines := slices.Compact(strings.Split(strings.TrimSpace(text), "\n")) // apt repeats itself while it waits
 	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }
