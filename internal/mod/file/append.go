@@ -17,8 +17,8 @@ import (
 // snippetArgs name files whose text goes into the managed one.
 type snippetArgs struct {
 	Source       source.List `arg:"source" doc:"A file that holds the text. Of a list, the first that exists."`
-	SourceHash   string      `arg:"source_hash" doc:"The hash of a download, or the address of a checksum file."`
-	Template     string      `arg:"template" default:"jinja" doc:"The engine that renders the sources."`
+	SourceHash   optional    `arg:"source_hash" doc:"The hash of a download, or the address of a checksum file."`
+	Template     optional    `arg:"template" default:"jinja" doc:"The engine that renders the sources."`
 	Sources      []string    `arg:"sources" doc:"Several files that hold the text."`
 	SourceHashes []string    `arg:"source_hashes" doc:"Their hashes, in the same order."`
 	contextArgs

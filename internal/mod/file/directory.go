@@ -18,7 +18,7 @@ import (
 type directoryArgs struct {
 	pathArg
 	ownerArgs
-	Recurse        []string        `arg:"recurse" doc:"What applies below it too: user, group, mode; and ignore_files, ignore_dirs, silent."`
+	Recurse        texts           `arg:"recurse" doc:"What applies below it too: user, group, mode; and ignore_files, ignore_dirs, silent."`
 	MaxDepth       decl.Opt[int]   `arg:"max_depth" doc:"How many levels recurse descends."`
 	DirMode        mode            `arg:"dir_mode" doc:"The permissions of directories."`
 	Mode           mode            `arg:"mode" doc:"The default of dir_mode."`

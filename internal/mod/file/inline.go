@@ -13,8 +13,8 @@ import (
 // inlineArgs give a file's content without a source.
 type inlineArgs struct {
 	Contents          value.Value `arg:"contents" doc:"The content: a text, or a list of lines."`
-	ContentsPillar    []string    `arg:"contents_pillar" doc:"The pillar key, or keys, that hold the content."`
-	ContentsGrains    []string    `arg:"contents_grains" doc:"The grain, or grains, that hold the content."`
+	ContentsPillar    texts       `arg:"contents_pillar" doc:"The pillar key, or keys, that hold the content."`
+	ContentsGrains    texts       `arg:"contents_grains" doc:"The grain, or grains, that hold the content."`
 	ContentsNewline   bool        `arg:"contents_newline" default:"true" doc:"End the content with a newline."`
 	ContentsDelimiter string      `arg:"contents_delimiter" default:":" doc:"What separates the parts of such a key."`
 	AllowEmpty        bool        `arg:"allow_empty" default:"true" doc:"Accept content that is empty."`

@@ -23,7 +23,7 @@ type managedArgs struct {
 	VerifySSL  bool `arg:"verify_ssl" default:"true" doc:"Check the certificate of an https source."`
 	UseETag    bool `arg:"use_etag" doc:"Download again only when the server's ETag changes."`
 	inlineArgs
-	Template string `arg:"template" doc:"The engine that renders the content, such as jinja."`
+	Template optional `arg:"template" doc:"The engine that renders the content, such as jinja."`
 	contextArgs
 	encodingArgs
 	ownerArgs
@@ -43,13 +43,13 @@ type managedArgs struct {
 }
 
 type hashArgs struct {
-	SourceHash     string `arg:"source_hash" doc:"The hash of a download, or the address of a checksum file."`
-	SourceHashName string `arg:"source_hash_name" doc:"The entry to use in that checksum file."`
-	SkipVerify     bool   `arg:"skip_verify" doc:"Accept a download without checking its hash."`
+	SourceHash     optional `arg:"source_hash" doc:"The hash of a download, or the address of a checksum file."`
+	SourceHashName string   `arg:"source_hash_name" doc:"The entry to use in that checksum file."`
+	SkipVerify     bool     `arg:"skip_verify" doc:"Accept a download without checking its hash."`
 }
 
 func (a hashArgs) options(target string) source.Options {
-	return source.Options{Hash: a.SourceHash, HashName: a.SourceHashName, SkipVerify: a.SkipVerify, Target: target, RequireHash: true}
+	return source.Options{Hash: string(a.SourceHash), HashName: a.SourceHashName, SkipVerify: a.SkipVerify, Target: target, RequireHash: true}
 }
 
 type encodingArgs struct {
@@ -209,9 +209,9 @@ func sourceMode(ctx context.Context, h decl.Reader, from source.Address) (mode, 
 }
 
 type checkArgs struct {
-	CheckCmd []string `arg:"check_cmd" doc:"A command that must accept a temporary copy of the new content, whose path is appended."`
-	TmpDir   string   `arg:"tmp_dir" doc:"The directory of that copy."`
-	TmpExt   string   `arg:"tmp_ext" doc:"The end of that copy's name."`
+	CheckCmd texts  `arg:"check_cmd" doc:"A command that must accept a temporary copy of the new content, whose path is appended."`
+	TmpDir   string `arg:"tmp_dir" doc:"The directory of that copy."`
+	TmpExt   string `arg:"tmp_ext" doc:"The end of that copy's name."`
 }
 
 func (a checkArgs) runCheck(ctx context.Context, w decl.Writer, f *wantedFile) error {

@@ -10,8 +10,8 @@ import (
 
 // obstacleArgs say what becomes of something else that is at a state's path.
 type obstacleArgs struct {
-	Force      bool   `arg:"force" doc:"Remove whatever is in the way."`
-	BackupName string `arg:"backupname" doc:"Rename whatever is in the way to this path, or to this name beside it."`
+	Force      bool     `arg:"force" doc:"Remove whatever is in the way."`
+	BackupName optional `arg:"backupname" doc:"Rename whatever is in the way to this path, or to this name beside it."`
 }
 
 func kindOf(e entry) string {
@@ -28,7 +28,7 @@ func kindOf(e entry) string {
 
 // backupPath returns where an obstacle is moved to, or "" if it is removed. It fails if neither is allowed.
 func (a obstacleArgs) backupPath(h host.Reader, obstacle entry, wanted string) (string, error) {
-	path := a.BackupName
+	path := string(a.BackupName)
 	switch {
 	case path == "" && !a.Force:
 		return "", fmt.Errorf("%s exists where the %s %s should be: set force or backupname", kindOf(obstacle), wanted, obstacle.path)

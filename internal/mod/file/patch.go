@@ -19,7 +19,7 @@ type patchArgs struct {
 	pathArg
 	Source source.List `arg:"source,required" doc:"The patch. Of a list, the first that exists."`
 	hashArgs
-	Template string `arg:"template" doc:"The engine that renders the patch."`
+	Template optional `arg:"template" doc:"The engine that renders the patch."`
 	contextArgs
 	Options    string        `arg:"options" doc:"Further options for patch, separated by spaces."`
 	RejectFile string        `arg:"reject_file" doc:"Where the hunks go that do not apply."`
@@ -95,6 +95,7 @@ func planPatch(ctx context.Context, h decl.Reader, path string, a patchArgs) (de
 	case trial.Code != 0:
 		return p.planRejection(a.RejectFile, trial)
 	}
+	trial.PID = 0 // so that equal forecasts compare as equal
 	return decl.Steps(decl.Step{
 		Would: "The patch would be applied", Did: "Patch successfully applied", Forecast: describeExit(trial),
 		Do: func(ctx context.Context, w decl.Writer, report *decl.Report) error {

@@ -174,8 +174,8 @@ var sourceList = decl.Query[sourceListArgs, value.Value]{
 }
 
 type applyTemplateArgs struct {
-	Contents string `arg:"contents,required" doc:"The template."`
-	Template string `arg:"template,required" doc:"The engine, such as jinja."`
+	Contents string   `arg:"contents,required" doc:"The template."`
+	Template optional `arg:"template,required" doc:"The engine, such as jinja."`
 	contextArgs
 	SaltEnv string `arg:"saltenv" doc:"Where its imports are found."`
 }

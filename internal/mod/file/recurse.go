@@ -23,10 +23,10 @@ type recurseArgs struct {
 	KeepSource bool        `arg:"keep_source" default:"true" doc:"Has no effect: the cache of the file roots looks after itself."`
 	Clean      bool        `arg:"clean" doc:"Remove all that neither the source nor a required file state holds."`
 	ownerArgs
-	DirMode  mode   `arg:"dir_mode" doc:"The permissions of directories."`
-	FileMode mode   `arg:"file_mode" doc:"The permissions of files, or keep for those of the source."`
-	SymMode  mode   `arg:"sym_mode" doc:"Has no effect: on Linux a symbolic link has no mode."`
-	Template string `arg:"template" doc:"The engine that renders every file, such as jinja."`
+	DirMode  mode     `arg:"dir_mode" doc:"The permissions of directories."`
+	FileMode mode     `arg:"file_mode" doc:"The permissions of files, or keep for those of the source."`
+	SymMode  mode     `arg:"sym_mode" doc:"Has no effect: on Linux a symbolic link has no mode."`
+	Template optional `arg:"template" doc:"The engine that renders every file, such as jinja."`
 	contextArgs
 	Replace       bool            `arg:"replace" default:"true" doc:"Change the content of files that exist."`
 	IncludeEmpty  bool            `arg:"include_empty" doc:"Create empty directories too."`

@@ -24,7 +24,7 @@ func (c contextArgs) over(base *value.Map) *value.Map {
 }
 
 // readSource returns the text at address, rendered by engine unless that is "".
-func readSource(ctx context.Context, h decl.Reader, address string, o source.Options, engine string, vars *value.Map) (string, error) {
+func readSource(ctx context.Context, h decl.Reader, address string, o source.Options, engine optional, vars *value.Map) (string, error) {
 	a, err := source.Parse(h, address, o.SaltEnv)
 	if err != nil {
 		return "", err
@@ -43,9 +43,9 @@ func readSource(ctx context.Context, h decl.Reader, address string, o source.Opt
 	if !vars.Has("source") {
 		vars.Set("source", value.String(a.String()))
 	}
-	return render.Text(ctx, h.Env, engine, template, vars)
+	return render.Text(ctx, h.Env, string(engine), template, vars)
 }
 
-func renderText(ctx context.Context, h decl.Reader, text, engine string, vars *value.Map) (string, error) {
-	return render.Text(ctx, h.Env, engine, render.Source{SaltEnv: h.SaltEnv, Text: text}, vars)
+func renderText(ctx context.Context, h decl.Reader, text string, engine optional, vars *value.Map) (string, error) {
+	return render.Text(ctx, h.Env, string(engine), render.Source{SaltEnv: h.SaltEnv, Text: text}, vars)
 }
