@@ -45,6 +45,7 @@ func brineCommand() *cobra.Command {
 		callCommand(p),
 		checkCommand(p),
 		childCommand(),
+		demoCommand(),
 		execCommand(p),
 		keyCommand(p),
 		masterCommand(p),

@@ -1,0 +1,2 @@
+db:
+  password: only-an-example

@@ -1,0 +1,3 @@
+site:
+  domain: example.com
+  port: 8080

@@ -1,0 +1,9 @@
+base:
+  '*':
+    - motd
+  'role:web':
+    - match: grain
+    - web
+  'role:db':
+    - match: grain
+    - db

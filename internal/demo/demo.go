@@ -1,0 +1,140 @@
+// Package demo shows Brine at work on a small fleet of real processes.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/brine-cm/brine/examples"
+	"github.com/brine-cm/brine/internal/localfleet"
+)
+
+// Demo applies the example tree to a master and three minions.
+type Demo struct {
+	// Binary is the brine program to run.
+	Binary string
+	Out    io.Writer
+	Color  bool
+	// Keep leaves the fleet up until the context ends.
+	Keep bool
+}
+
+// A scene is the arguments of one salt command, with the sentence that introduces it.
+type scene struct {
+	caption string
+	args    []string
+}
+
+func scenes() []scene {
+	return []scene{
+		{"Each minion has a key, and answers over mutual TLS.", []string{"*", "test.ping", "--out=txt"}},
+		{"Apply the tree. The top file gives each minion the states for its role.", []string{"*", "state.apply", "--state-output=terse_id"}},
+		{"The web servers' file was rendered from a template, grains and pillar.", []string{"-G", "role:web", "cmd.run", `cat "{{ opts.root_dir }}/etc/site.conf"`, "template=jinja"}},
+		{"Apply it again. Nothing is left to change.", []string{"*", "state.apply", "--state-output=terse_id"}},
+	}
+}
+
+// Run plays the demo. However it ends, it leaves no process and no file behind.
+func (d Demo) Run(ctx context.Context) error {
+	fleet, err := localfleet.New(d.Binary)
+	if err != nil {
+		return err
+	}
+	err = d.play(ctx, fleet)
+	if closeErr := fleet.Close(); closeErr != nil {
+		return errors.Join(err, closeErr)
+	}
+	d.say("\nStopped the fleet and removed %s.", fleet.Dir)
+	if err == nil && !d.Keep {
+		d.say("To try your own commands on it, add --keep.")
+	}
+	return err
+}
+
+func (d Demo) play(ctx context.Context, fleet *localfleet.Fleet) error {
+	d.say("Starting a master and three minions in %s.", fleet.Dir)
+	if err := start(ctx, fleet); err != nil {
+		return err
+	}
+	for _, s := range scenes() {
+		if err := d.show(ctx, fleet.Master, s); err != nil {
+			return err
+		}
+	}
+	if d.Keep {
+		d.invite(fleet)
+		<-ctx.Done()
+	}
+	return nil
+}
+
+func start(ctx context.Context, fleet *localfleet.Fleet) error {
+	if err := fleet.Copy(examples.Tree); err != nil {
+		return err
+	}
+	for _, m := range []struct{ id, role string }{{"web1", "web"}, {"web2", "web"}, {"db1", "db"}} {
+		minion, err := fleet.AddMinion(m.id)
+		if err != nil {
+			return err
+		}
+		if err := minion.Configure("grains:\n  role: " + m.role + "\n"); err != nil {
+			return err
+		}
+	}
+	return fleet.Start(ctx)
+}
+
+func (d Demo) show(ctx context.Context, master *localfleet.Node, s scene) error {
+	d.say("\n%s\n%s", d.bold("# "+s.caption), d.bold("$ salt "+shellWords(s.args)))
+	if d.Color {
+		s.args = append(s.args, "--force-color")
+	}
+	began := time.Now()
+	output, err := master.Run(ctx, "exec", s.args...)
+	if err != nil {
+		return err
+	}
+	d.say("%s(%d ms)", output.Stdout, time.Since(began).Milliseconds())
+	if output.Code != 0 {
+		return fmt.Errorf("that command exited with %d: %s", output.Code, strings.TrimSpace(output.Stderr))
+	}
+	return nil
+}
+
+func (d Demo) invite(fleet *localfleet.Fleet) {
+	d.say("\n%s", d.bold("# The fleet stays up until you press Ctrl-C. Try these in another terminal:"))
+	d.say(`
+  cd %s
+  export PATH="$PWD/bin:$PATH" SALT_CONFIG_DIR="$PWD/master"
+
+  salt-key -L
+  salt '*' pillar.items
+  salt -G role:web grains.item os kernel
+  sed -i s/8080/9090/ pillar/web.sls
+  salt '*' state.apply test=True
+  salt-call -c web1 state.apply`, shellWords([]string{fleet.Dir}))
+}
+
+// say ignores a failure to write, which must not get in the way of cleaning up.
+func (d Demo) say(format string, args ...any) { _, _ = fmt.Fprintf(d.Out, format+"\n", args...) }
+
+func (d Demo) bold(text string) string {
+	if d.Color {
+		return "\x1b[1m" + text + "\x1b[0m"
+	}
+	return text
+}
+
+func shellWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; strings.ContainsAny(word, " \t\n*?[]$&|;<>()'\"\\`!#~{}") {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
