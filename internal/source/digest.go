@@ -60,7 +60,8 @@ func Hash(content io.Reader, hashType string) (Digest, error) {
 	if err != nil {
 		return Digest{}, err
 	}
-	_, err = io.Copy(sum, content)
+	// Most files are small. Hiding WriteTo stops a file from bringing a larger buffer of its own.
+	_, err = io.CopyBuffer(sum, struct{ io.Reader }{content}, make([]byte, 8<<10))
 	return Digest{hashType, hex.EncodeToString(sum.Sum(nil))}, err
 }
 

@@ -46,8 +46,8 @@ func (l *List) Parse(v value.Value) error {
 }
 
 // First returns the first file or directory of the list that exists, and o with
-// that entry's hash. A lone entry is returned unseen. Only an entry that is
-// known to be absent is passed over: an outage must not select a fallback.
+// that entry's hash. A lone entry is returned unseen. A web server that fails
+// is passed over, as a list of mirrors needs, but an unreachable master is an error.
 func (l List) First(ctx context.Context, h decl.Reader, o Options) (address string, _ Options, _ error) {
 	var tried []string
 	for _, candidate := range l {
@@ -58,7 +58,9 @@ func (l List) First(ctx context.Context, h decl.Reader, o Options) (address stri
 		if len(l) > 1 {
 			err = a.probe(ctx, h, o)
 		}
-		if !host.IsAbsent(err) {
+		if err != nil && a.Kind == HTTP && ctx.Err() == nil {
+			h.Log.Warn("passing over a source", "source", a.String(), "error", err)
+		} else if !host.IsAbsent(err) {
 			if candidate.Hash != "" {
 				o.Hash = candidate.Hash
 			}

@@ -132,8 +132,9 @@ func TestFirst(t *testing.T) {
 	if address != web+"/tool" || o.Hash != "abc" || err != nil {
 		t.Errorf("got %s, %+v, %v", address, o, err)
 	}
-	if _, _, err := (List{{Address: web + "/broken"}, {Address: "salt://a/b.txt"}}).First(t.Context(), h, o); err == nil {
-		t.Error("an outage selected the fallback")
+	mirrors := List{{Address: web + "/broken"}, {Address: web + "/tool"}}
+	if address, _, err := mirrors.First(t.Context(), h, o); address != web+"/tool" {
+		t.Errorf("a failing mirror gave %q, %v", address, err)
 	}
 }
 
