@@ -56,7 +56,7 @@ func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, run func(cont
 	if f.detach && os.Getenv(detachedVariable) == "" {
 		return startDetached()
 	}
-	os.Unsetenv(detachedVariable) //nolint:errcheck // It fails only for a malformed name.
+	os.Unsetenv(detachedVariable)
 	logWarnings(log, c, true)
 	defer writePIDFile(c.PIDFile, log)()
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)

@@ -23,7 +23,7 @@ func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map
 	defer roots.Close()
 	grains.Set("id", value.String(id))
 	as := r.config.Minion
-	as.ID, as.Opts = id, as.Opts.Clone()
+	as.ID, as.FileClient, as.Opts = id, "remote", as.Opts.Clone()
 	as.Opts.Update(value.MapOf("id", id, "grains", grains))
 	env := decl.NewEnv(decl.Services{
 		Config: &as, Registry: r.registry, Node: subject{grains}, Files: roots, Log: r.log.With("minion", id),
