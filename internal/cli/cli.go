@@ -30,6 +30,8 @@ func saltCommand(name string) *cobra.Command {
 		return masterCommand(p)
 	case "salt-minion":
 		return minionCommand(p)
+	case "salt-run":
+		return runCommand(p)
 	}
 	return nil
 }
@@ -50,6 +52,7 @@ func brineCommand() *cobra.Command {
 		keyCommand(p),
 		masterCommand(p),
 		minionCommand(p),
+		runCommand(p),
 		versionCommand(),
 	)
 	return root

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -130,8 +129,9 @@ func (f *execFlags) submission(tgt string, words []string) (*wire.Submission, er
 			return nil, err
 		}
 	}
+	spec.TimeoutMs = int64(f.timeout * 1000)
 	return &wire.Submission{
-		Job: spec, TimeoutMs: int64(f.timeout * 1000), TtlMs: int64(f.ttl * 1000), Subset: f.subset, Preview: f.preview,
+		Job: spec, TtlMs: int64(f.ttl * 1000), Subset: f.subset, Preview: f.preview,
 		Batch: f.batch, BatchWaitMs: int64(f.batchWait * 1000), Failhard: f.failhard,
 	}, nil
 }
@@ -182,16 +182,19 @@ func (f *execFlags) follow(ctx context.Context, master *client.Client, receipt *
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	results := &results{flags: f, printer: printer, receipt: receipt, together: value.NewMap()}
-	err := master.Await(ctx, receipt, results.add)
-	if err != nil {
-		if !errors.Is(err, context.Canceled) {
-			fmt.Fprintln(os.Stderr, err)
-		}
-		fmt.Fprintf(os.Stderr, "\nThe job %[1]s goes on without this command. To see its results, run:\n\n  salt-run jobs.lookup_jid %[1]s\n", receipt.GetJid())
-		if ctx.Err() != nil {
-			return exit(job.ExitDetached)
-		}
-		return exit(job.ExitFailure)
+	if err := master.Await(ctx, receipt, results.add); err != nil {
+		return detach(ctx, receipt.GetJid(), err)
 	}
 	return results.finish()
+}
+
+// detach ends a command that was interrupted, or lost its master, while its job goes on.
+func detach(ctx context.Context, jid string, cause error) error {
+	code := job.ExitDetached
+	if ctx.Err() == nil {
+		fmt.Fprintln(os.Stderr, cause)
+		code = job.ExitFailure
+	}
+	fmt.Fprintf(os.Stderr, "\nThe job %[1]s goes on without this command. To see its results, run:\n\n  salt-run jobs.lookup_jid %[1]s\n", jid)
+	return exit(code)
 }

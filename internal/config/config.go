@@ -134,5 +134,6 @@ type Master struct {
 	Timeout               time.Duration `opt:"timeout" default:"5"`
 	KeepJobs              time.Duration `opt:"keep_jobs_seconds" default:"86400"`
 	LostAfter             time.Duration `opt:"job_lost_seconds" default:"3600"`
+	Reactors              []value.Value `opt:"reactor" default:"[]"`
 	PillarSafeRenderError bool          `opt:"pillar_safe_render_error" default:"true"`
 }

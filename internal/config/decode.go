@@ -70,6 +70,11 @@ func decodeField(field any, v value.Value) (err error) {
 	switch field := field.(type) {
 	case *value.Value:
 		*field = v
+	case *[]value.Value:
+		var ok bool
+		if *field, ok = value.Items(v); !ok {
+			return fmt.Errorf("must be a list, not a %s", v.Type())
+		}
 	case *string:
 		*field, err = text(v)
 	case *[]string:

@@ -7,8 +7,11 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/brine-cm/brine/internal/dispatch"
+	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -16,6 +19,7 @@ import (
 type Services struct {
 	Ledger     *ledger.Ledger
 	Dispatcher *dispatch.Dispatcher
+	Runners    *runner.Runners
 }
 
 type server struct {
@@ -40,6 +44,36 @@ func (s *server) Follow(r *wire.FollowRequest, stream grpc.ServerStreamingServer
 		return err
 	}
 	return s.Dispatcher.Follow(stream.Context(), jid, stream.Send)
+}
+
+func (s *server) Run(ctx context.Context, r *wire.RunRequest) (*wire.RunReply, error) {
+	return s.Runners.Start(ctx, r.GetJob(), r.GetAsync())
+}
+
+func (s *server) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer[wire.Event]) (err error) {
+	after := r.GetAfter()
+	if r.After == nil {
+		if after, err = s.Ledger.LastEvent(); err != nil {
+			return err
+		}
+	}
+	if err := stream.Send(&wire.Event{Seq: after}); err != nil {
+		return err
+	}
+	return s.Ledger.Tail(stream.Context(), after, func(event ledger.Event) error {
+		if !glob.Match(r.GetTag(), event.Tag) {
+			return nil
+		}
+		data, err := s.Ledger.EventData(event)
+		var packed []byte
+		if err == nil {
+			packed, err = wire.Pack(data)
+		}
+		if err != nil {
+			packed, _ = wire.Pack(value.MapOf("error", "this event cannot be read: "+err.Error())) // short text always packs
+		}
+		return stream.Send(&wire.Event{Seq: event.Seq, Tag: event.Tag, Data: packed})
+	})
 }
 
 func (s *server) ListKeys(context.Context, *wire.Done) (*wire.Keys, error) {

@@ -210,7 +210,9 @@ func (e *Env) Call(ctx context.Context, from Origin, name string, args value.Arg
 			result, err = Result{}, e.crashed(name, cause)
 		}
 	}()
-	return f.run(ctx, e.writer(from), args)
+	result, err = f.run(ctx, e.writer(from), args)
+	result.Outputter = cmp.Or(result.Outputter, f.Output)
+	return result, err
 }
 
 func (e *Env) crashed(name string, cause any) error {

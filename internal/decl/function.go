@@ -39,6 +39,8 @@ type Traits struct {
 	Place Place
 	// Exclusive says that it is a state run, which takes its turn in the minion's queue.
 	Exclusive bool
+	// Resumable says that a master which restarts calls this runner again, instead of ending it as interrupted.
+	Resumable bool
 }
 
 // Place is where a minion runs a function.
@@ -74,6 +76,8 @@ type NoArgs struct{}
 type Result struct {
 	Value   value.Value
 	Retcode int
+	// Outputter replaces the function's usual one, if it is set.
+	Outputter string
 }
 
 // Function is a registered Query or Action.

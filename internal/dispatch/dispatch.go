@@ -105,8 +105,8 @@ func (d *Dispatcher) Prepare(s *wire.Submission) (order ledger.Order, err error)
 		Job: spec, Timeout: d.config.Timeout, TTL: milliseconds(s.GetTtlMs()),
 		BatchWait: milliseconds(s.GetBatchWaitMs()), Failhard: s.GetFailhard(),
 	}
-	if s.GetTimeoutMs() > 0 {
-		order.Timeout = milliseconds(s.GetTimeoutMs())
+	if spec.GetTimeoutMs() > 0 {
+		order.Timeout = milliseconds(spec.GetTimeoutMs())
 	}
 	order.Timeout = max(order.Timeout, minTimeout)
 	expr, kind := spec.Tgt(), target.Kind(spec.GetTargetType())

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -53,8 +54,10 @@ func (l *Ledger) AddMinionEvent(ctx context.Context, peer identity.Peer, key, ta
 }
 
 // LastEvent returns the number of the newest event, or 0.
-func (l *Ledger) LastEvent() (seq int64, err error) {
-	_, err = l.db.Read().Get(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
+func (l *Ledger) LastEvent() (int64, error) { return lastEvent(l.db.Read()) }
+
+func lastEvent(r sqldb.Reader) (seq int64, err error) {
+	_, err = r.Get(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
 	return seq, err
 }
 
@@ -74,6 +77,32 @@ func (l *Ledger) Events(after int64, limit int) ([]Event, error) {
 	return events, err
 }
 
+func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000000") }
+
+// Tail hands each event that follows the given number to visit, in order, until that fails or ctx ends.
+func (l *Ledger) Tail(ctx context.Context, after int64, visit func(Event) error) error {
+	const page = 256
+	for {
+		changed := l.Changed()
+		events, err := l.Events(after, page)
+		for _, event := range events {
+			if after = event.Seq; err == nil {
+				err = visit(event)
+			}
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if len(events) < page {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+}
+
 // EventData returns an event's data as Salt's bus carries it.
 func (l *Ledger) EventData(event Event) (data *value.Map, err error) {
 	if event.jid == "" {
@@ -82,13 +111,16 @@ func (l *Ledger) EventData(event Event) (data *value.Map, err error) {
 		data, err = l.returnEvent(event.jid, event.minion)
 	}
 	data = data.Clone()
-	data.Set("_stamp", value.String(event.At.UTC().Format("2006-01-02T15:04:05.000000")))
+	data.Set("_stamp", value.String(stamp(event.At)))
 	return data, err
 }
 
 func (l *Ledger) returnEvent(jid job.ID, minion string) (*value.Map, error) {
 	spec, err1 := l.Job(jid)
 	result, err2 := l.Result(jid, minion)
+	if minion == Master {
+		return RunRecord(spec, result), errors.Join(err1, err2)
+	}
 	data := value.MapOf("cmd", "_return", "id", minion, "success", result.Outcome().State == job.Succeeded,
 		"return", wire.Readable(result.GetValue()), "retcode", result.GetRetcode(), "jid", jid, "fun", spec.Fun(), "fun_args", spec.Arg())
 	if outputter := result.GetOutputter(); outputter != "" {

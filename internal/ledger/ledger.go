@@ -75,7 +75,9 @@ func (l *Ledger) Expire(ctx context.Context, before time.Time) error {
 	for more := true; more; {
 		err := l.db.Write(ctx, func(tx sqldb.Tx) error {
 			jobs, err1 := tx.Exec(`DELETE FROM jobs WHERE jid IN (
-				SELECT jid FROM jobs WHERE changed_at < $1 AND jid NOT IN (SELECT jid FROM targets WHERE ended_at IS NULL) LIMIT $2)`,
+				WITH open AS (SELECT DISTINCT jid FROM targets WHERE ended_at IS NULL)
+				SELECT jid FROM jobs WHERE changed_at < $1 AND jid NOT IN open
+					AND jid NOT IN (SELECT child FROM steps WHERE jid IN open AND child IS NOT NULL) LIMIT $2)`,
 				before.UnixMilli(), expireJobs)
 			events, err2 := tx.Exec(`DELETE FROM events WHERE at < $1 AND seq IN (SELECT seq FROM events ORDER BY seq LIMIT $2)`,
 				before.UnixMilli(), expireEvents)

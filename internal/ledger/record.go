@@ -40,7 +40,7 @@ func (l *Ledger) Record(ctx context.Context, peer identity.Peer, jid job.ID, res
 		if result.Outcome().State == job.Undelivered {
 			err = giveUp(tx, jid, peer.ID, job.Undelivered)
 		} else {
-			err = record(tx, jid, peer.ID, result)
+			err = record(tx, jid, peer.ID, result, returnTag(jid, peer.ID))
 		}
 		if err == nil && inBatch {
 			offers, err = release(tx, jid)
@@ -50,12 +50,15 @@ func (l *Ledger) Record(ctx context.Context, peer identity.Peer, jid job.ID, res
 	return offers, err
 }
 
-func record(tx sqldb.Tx, jid job.ID, minion string, result *wire.Result) error {
+func returnTag(jid job.ID, minion string) string {
+	return fmt.Sprintf("salt/job/%s/ret/%s", jid, minion)
+}
+
+func record(tx sqldb.Tx, jid job.ID, minion string, result *wire.Result, tag string) error {
 	return errors.Join(
 		end(tx, jid, minion, result.Outcome()),
 		tx.Do(`INSERT INTO returns (jid, minion, outputter, value) VALUES ($1, $2, $3, $4)`, jid, minion, result.GetOutputter(), result.GetValue()),
-		tx.Do(`INSERT INTO events (tag, at, jid, minion) VALUES ($1, $2, $3, $4)`,
-			fmt.Sprintf("salt/job/%s/ret/%s", jid, minion), now(), jid, minion))
+		tx.Do(`INSERT INTO events (tag, at, jid, minion) VALUES ($1, $2, $3, $4)`, tag, now(), jid, minion))
 }
 
 // giveUp ends a target for which there is no return.
@@ -107,7 +110,7 @@ func (l *Ledger) RecordOwn(ctx context.Context, peer identity.Peer, spec *wire.J
 		return errors.Join(err, encodeErr,
 			tx.Do(`INSERT INTO jobs (jid, spec, origin, changed_at) VALUES ($1, $2, $3, $4)`, jid, encoded, origin, now()),
 			tx.Do(`INSERT INTO targets (jid, minion, state, released_at) VALUES ($1, $2, $3, $4)`, jid, peer.ID, job.Running, now()),
-			record(tx, jid, peer.ID, result))
+			record(tx, jid, peer.ID, result, returnTag(jid, peer.ID)))
 	})
 }
 
@@ -121,37 +124,4 @@ func openColumns(t *openTarget) []any { return []any{&t.JID, &t.Minion, &t.State
 
 func openTargets(r sqldb.Reader, minion string) ([]openTarget, error) {
 	return sqldb.All(r, `SELECT jid, minion, state FROM targets WHERE minion = $1 AND ended_at IS NULL ORDER BY jid`, sqldb.Args(minion), openColumns)
-}
-
-// A connected minion that was offered a job in time has this much longer to say that it has it.
-const answerSlack = 10 * time.Second
-
-// Advance does what the passing of time calls for: it ends the targets that were not reached, or whose
-// minions have been silent for lostAfter, and returns what batches can send next.
-func (l *Ledger) Advance(ctx context.Context, lostAfter time.Duration) (offers []Offer, err error) {
-	if busy, err := l.db.Read().Get(`SELECT 1 FROM targets WHERE ended_at IS NULL LIMIT 1`, nil, new(int)); !busy {
-		return nil, err
-	}
-	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
-		overdue, err := sqldb.All(tx.Reader, `SELECT jid, minion, state FROM targets LEFT JOIN minions ON id = minion
-			WHERE ended_at IS NULL AND CASE
-				WHEN state <> 'pending' THEN NOT connected AND seen_at + $2 < $1
-				WHEN connected THEN deliver_by + $3 < $1 AND seen_at + $3 < $1
-				ELSE deliver_by < $1 AND coalesce(seen_at, 0) < $1 END`,
-			sqldb.Args(now(), lostAfter.Milliseconds(), answerSlack.Milliseconds()), openColumns)
-		for _, target := range overdue {
-			state := job.Lost
-			if target.State == job.Pending {
-				state = job.Undelivered
-			}
-			err = errors.Join(err, giveUp(tx, target.JID, target.Minion, state))
-		}
-		batches, listErr := sqldb.Column[job.ID](tx.Reader, `SELECT DISTINCT jid FROM targets INDEXED BY targets_open WHERE ended_at IS NULL AND released_at IS NULL`)
-		for _, jid := range batches {
-			released, releaseErr := release(tx, jid)
-			offers, err = append(offers, released...), errors.Join(err, releaseErr)
-		}
-		return errors.Join(err, listErr, markAlive(tx))
-	})
-	return offers, err
 }

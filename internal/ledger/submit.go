@@ -69,6 +69,11 @@ func submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if order.onMaster() {
+		return nil, errors.Join(
+			tx.Do(`UPDATE targets SET released_at = $2 WHERE jid = $1`, jid, now()),
+			addEvent(tx, runTag(spec, "new"), describeRun(spec)))
+	}
 	event := value.MapOf("jid", jid, "tgt_type", spec.GetTargetType(), "tgt", spec.Tgt(), "user", spec.GetUser(),
 		"fun", spec.Fun(), "arg", spec.Arg(), "minions", order.Minions, "missing", order.Missing)
 	if err := errors.Join(addEvent(tx, "salt/job/"+string(jid)+"/new", event), markAlive(tx)); err != nil {

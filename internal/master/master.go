@@ -24,7 +24,10 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/orch"
+	"github.com/brine-cm/brine/internal/reactor"
 	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -56,10 +59,19 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 		log.Warn(c.Errorf("file_roots", "a master does not serve __env__; list each environment").Error())
 	}
 
-	minions := roster.New(c, book, sealer, builtin.Registry(), log)
+	modules := builtin.Registry()
+	minions := roster.New(c, book, sealer, modules, log)
 	files := fileserver.New(c, book)
 	dispatcher := dispatch.New(c, book, minions, log)
-	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher})
+	services := &runner.Services{
+		Config: c, Ledger: book, Sealer: sealer, Roster: minions, Files: files, Dispatcher: dispatcher, Modules: modules, Log: log,
+	}
+	runners := runner.New(services, orch.Module(services))
+	reactors, err := reactor.New(ctx, runners)
+	if err != nil {
+		return err
+	}
+	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher, Runners: runners})
 	fleet, err := gateway.NewServer(gateway.Services{
 		Config: c, Ledger: book, Roster: minions, Files: files, Dispatcher: dispatcher, Log: log,
 	}, cluster)
@@ -76,6 +88,8 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group.Go(func() error { return commands.Serve(socket) })
 	group.Go(func() error { return fleet.Serve(port) })
 	group.Go(func() error { return dispatcher.Run(ctx) })
+	group.Go(func() error { return runners.Run(ctx) })
+	group.Go(func() error { return reactors.Run(ctx) })
 	group.Go(func() error { return expire(ctx, c, book, files, log) })
 	<-ctx.Done()
 	dispatcher.Stopping()

@@ -68,10 +68,6 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 }
 
 func call(ctx context.Context, env *decl.Env, c *wire.Call) Return {
-	f, err := env.Registry.Function(c.GetFunction())
-	if err != nil {
-		return failure(err)
-	}
 	args, err := c.Args()
 	if err != nil {
 		return failure(err)
@@ -83,7 +79,7 @@ func call(ctx context.Context, env *decl.Env, c *wire.Call) Return {
 	if result.Retcode == 0 && reportsFailure(result.Value) {
 		result.Retcode = job.RetcodeError
 	}
-	return Return{Outcome: job.Returned(result.Retcode), Value: result.Value, Outputter: f.Output}
+	return Return{Outcome: job.Returned(result.Retcode), Value: result.Value, Outputter: result.Outputter}
 }
 
 // reportsFailure is Salt's convention for functions that return {"result": False}.

@@ -25,14 +25,13 @@ const (
 
 type Submission struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"` // without a jid
-	TimeoutMs     int64                  `protobuf:"varint,2,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
-	TtlMs         int64                  `protobuf:"varint,3,opt,name=ttl_ms,json=ttlMs,proto3" json:"ttl_ms,omitempty"` // if set, also for minions that start later
-	Batch         string                 `protobuf:"bytes,4,opt,name=batch,proto3" json:"batch,omitempty"`               // a count or a percentage
-	BatchWaitMs   int64                  `protobuf:"varint,5,opt,name=batch_wait_ms,json=batchWaitMs,proto3" json:"batch_wait_ms,omitempty"`
-	Failhard      bool                   `protobuf:"varint,6,opt,name=failhard,proto3" json:"failhard,omitempty"`
-	Subset        int64                  `protobuf:"varint,7,opt,name=subset,proto3" json:"subset,omitempty"`
-	Preview       bool                   `protobuf:"varint,8,opt,name=preview,proto3" json:"preview,omitempty"` // only resolve the target
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`                   // without a jid
+	TtlMs         int64                  `protobuf:"varint,2,opt,name=ttl_ms,json=ttlMs,proto3" json:"ttl_ms,omitempty"` // if set, also for minions that start later
+	Batch         string                 `protobuf:"bytes,3,opt,name=batch,proto3" json:"batch,omitempty"`               // a count or a percentage
+	BatchWaitMs   int64                  `protobuf:"varint,4,opt,name=batch_wait_ms,json=batchWaitMs,proto3" json:"batch_wait_ms,omitempty"`
+	Failhard      bool                   `protobuf:"varint,5,opt,name=failhard,proto3" json:"failhard,omitempty"`
+	Subset        int64                  `protobuf:"varint,6,opt,name=subset,proto3" json:"subset,omitempty"`
+	Preview       bool                   `protobuf:"varint,7,opt,name=preview,proto3" json:"preview,omitempty"` // only resolve the target
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -72,13 +71,6 @@ func (x *Submission) GetJob() *Job {
 		return x.Job
 	}
 	return nil
-}
-
-func (x *Submission) GetTimeoutMs() int64 {
-	if x != nil {
-		return x.TimeoutMs
-	}
-	return 0
 }
 
 func (x *Submission) GetTtlMs() int64 {
@@ -296,6 +288,232 @@ func (x *TargetStatus) GetSilent() bool {
 	return false
 }
 
+type RunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"` // without a jid or a target
+	Async         bool                   `protobuf:"varint,2,opt,name=async,proto3" json:"async,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunRequest) Reset() {
+	*x = RunRequest{}
+	mi := &file_control_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunRequest) ProtoMessage() {}
+
+func (x *RunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunRequest.ProtoReflect.Descriptor instead.
+func (*RunRequest) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RunRequest) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+func (x *RunRequest) GetAsync() bool {
+	if x != nil {
+		return x.Async
+	}
+	return false
+}
+
+// A function that only reads is answered at once. Any other becomes a job to follow.
+type RunReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Jid           string                 `protobuf:"bytes,1,opt,name=jid,proto3" json:"jid,omitempty"`
+	Result        *Result                `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	Warnings      []string               `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunReply) Reset() {
+	*x = RunReply{}
+	mi := &file_control_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunReply) ProtoMessage() {}
+
+func (x *RunReply) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunReply.ProtoReflect.Descriptor instead.
+func (*RunReply) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *RunReply) GetJid() string {
+	if x != nil {
+		return x.Jid
+	}
+	return ""
+}
+
+func (x *RunReply) GetResult() *Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *RunReply) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+type EventsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	After         *int64                 `protobuf:"varint,1,opt,name=after,proto3,oneof" json:"after,omitempty"` // the last event already seen; without it, the stream starts now
+	Tag           string                 `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`            // a glob
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EventsRequest) Reset() {
+	*x = EventsRequest{}
+	mi := &file_control_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EventsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EventsRequest) ProtoMessage() {}
+
+func (x *EventsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EventsRequest.ProtoReflect.Descriptor instead.
+func (*EventsRequest) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *EventsRequest) GetAfter() int64 {
+	if x != nil && x.After != nil {
+		return *x.After
+	}
+	return 0
+}
+
+func (x *EventsRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+// The first message of a stream has no tag, and only says where the stream starts.
+type Event struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Seq           int64                  `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Tag           string                 `protobuf:"bytes,2,opt,name=tag,proto3" json:"tag,omitempty"`
+	Data          []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"` // packed map
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event) Reset() {
+	*x = Event{}
+	mi := &file_control_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event) ProtoMessage() {}
+
+func (x *Event) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event.ProtoReflect.Descriptor instead.
+func (*Event) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Event) GetSeq() int64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
+func (x *Event) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *Event) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type Key struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Minion        string                 `protobuf:"bytes,1,opt,name=minion,proto3" json:"minion,omitempty"`
@@ -307,7 +525,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -319,7 +537,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -332,7 +550,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{4}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Key) GetMinion() string {
@@ -365,7 +583,7 @@ type Keys struct {
 
 func (x *Keys) Reset() {
 	*x = Keys{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -377,7 +595,7 @@ func (x *Keys) String() string {
 func (*Keys) ProtoMessage() {}
 
 func (x *Keys) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -390,7 +608,7 @@ func (x *Keys) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keys.ProtoReflect.Descriptor instead.
 func (*Keys) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Keys) GetKeys() []*Key {
@@ -404,18 +622,16 @@ var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\bbrine.v1\x1a\vfleet.proto\x1a\tjob.proto\"\xeb\x01\n" +
+	"\rcontrol.proto\x12\bbrine.v1\x1a\vfleet.proto\x1a\tjob.proto\"\xcc\x01\n" +
 	"\n" +
 	"Submission\x12\x1f\n" +
-	"\x03job\x18\x01 \x01(\v2\r.brine.v1.JobR\x03job\x12\x1d\n" +
-	"\n" +
-	"timeout_ms\x18\x02 \x01(\x03R\ttimeoutMs\x12\x15\n" +
-	"\x06ttl_ms\x18\x03 \x01(\x03R\x05ttlMs\x12\x14\n" +
-	"\x05batch\x18\x04 \x01(\tR\x05batch\x12\"\n" +
-	"\rbatch_wait_ms\x18\x05 \x01(\x03R\vbatchWaitMs\x12\x1a\n" +
-	"\bfailhard\x18\x06 \x01(\bR\bfailhard\x12\x16\n" +
-	"\x06subset\x18\a \x01(\x03R\x06subset\x12\x18\n" +
-	"\apreview\x18\b \x01(\bR\apreview\"O\n" +
+	"\x03job\x18\x01 \x01(\v2\r.brine.v1.JobR\x03job\x12\x15\n" +
+	"\x06ttl_ms\x18\x02 \x01(\x03R\x05ttlMs\x12\x14\n" +
+	"\x05batch\x18\x03 \x01(\tR\x05batch\x12\"\n" +
+	"\rbatch_wait_ms\x18\x04 \x01(\x03R\vbatchWaitMs\x12\x1a\n" +
+	"\bfailhard\x18\x05 \x01(\bR\bfailhard\x12\x16\n" +
+	"\x06subset\x18\x06 \x01(\x03R\x06subset\x12\x18\n" +
+	"\apreview\x18\a \x01(\bR\apreview\"O\n" +
 	"\aReceipt\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x18\n" +
 	"\aminions\x18\x02 \x03(\tR\aminions\x12\x18\n" +
@@ -426,17 +642,35 @@ const file_control_proto_rawDesc = "" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12(\n" +
 	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\x12\x1a\n" +
 	"\breturned\x18\x03 \x01(\bR\breturned\x12\x16\n" +
-	"\x06silent\x18\x04 \x01(\bR\x06silent\"T\n" +
+	"\x06silent\x18\x04 \x01(\bR\x06silent\"C\n" +
+	"\n" +
+	"RunRequest\x12\x1f\n" +
+	"\x03job\x18\x01 \x01(\v2\r.brine.v1.JobR\x03job\x12\x14\n" +
+	"\x05async\x18\x02 \x01(\bR\x05async\"b\n" +
+	"\bRunReply\x12\x10\n" +
+	"\x03jid\x18\x01 \x01(\tR\x03jid\x12(\n" +
+	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\x12\x1a\n" +
+	"\bwarnings\x18\x03 \x03(\tR\bwarnings\"F\n" +
+	"\rEventsRequest\x12\x19\n" +
+	"\x05after\x18\x01 \x01(\x03H\x00R\x05after\x88\x01\x01\x12\x10\n" +
+	"\x03tag\x18\x02 \x01(\tR\x03tagB\b\n" +
+	"\x06_after\"?\n" +
+	"\x05Event\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x03R\x03seq\x12\x10\n" +
+	"\x03tag\x18\x02 \x01(\tR\x03tag\x12\x12\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\"T\n" +
 	"\x03Key\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12\x1d\n" +
 	"\n" +
 	"public_key\x18\x02 \x01(\fR\tpublicKey\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\")\n" +
 	"\x04Keys\x12!\n" +
-	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xd3\x01\n" +
+	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xba\x02\n" +
 	"\aControl\x121\n" +
 	"\x06Submit\x12\x14.brine.v1.Submission\x1a\x11.brine.v1.Receipt\x12;\n" +
-	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x16.brine.v1.TargetStatus0\x01\x12*\n" +
+	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x16.brine.v1.TargetStatus0\x01\x12/\n" +
+	"\x03Run\x12\x14.brine.v1.RunRequest\x1a\x12.brine.v1.RunReply\x124\n" +
+	"\x06Events\x12\x17.brine.v1.EventsRequest\x1a\x0f.brine.v1.Event0\x01\x12*\n" +
 	"\bListKeys\x12\x0e.brine.v1.Done\x1a\x0e.brine.v1.Keys\x12,\n" +
 	"\n" +
 	"ChangeKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.KeysB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
@@ -453,35 +687,45 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_control_proto_goTypes = []any{
 	(*Submission)(nil),    // 0: brine.v1.Submission
 	(*Receipt)(nil),       // 1: brine.v1.Receipt
 	(*FollowRequest)(nil), // 2: brine.v1.FollowRequest
 	(*TargetStatus)(nil),  // 3: brine.v1.TargetStatus
-	(*Key)(nil),           // 4: brine.v1.Key
-	(*Keys)(nil),          // 5: brine.v1.Keys
-	(*Job)(nil),           // 6: brine.v1.Job
-	(*Result)(nil),        // 7: brine.v1.Result
-	(*Done)(nil),          // 8: brine.v1.Done
+	(*RunRequest)(nil),    // 4: brine.v1.RunRequest
+	(*RunReply)(nil),      // 5: brine.v1.RunReply
+	(*EventsRequest)(nil), // 6: brine.v1.EventsRequest
+	(*Event)(nil),         // 7: brine.v1.Event
+	(*Key)(nil),           // 8: brine.v1.Key
+	(*Keys)(nil),          // 9: brine.v1.Keys
+	(*Job)(nil),           // 10: brine.v1.Job
+	(*Result)(nil),        // 11: brine.v1.Result
+	(*Done)(nil),          // 12: brine.v1.Done
 }
 var file_control_proto_depIdxs = []int32{
-	6, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
-	7, // 1: brine.v1.TargetStatus.result:type_name -> brine.v1.Result
-	4, // 2: brine.v1.Keys.keys:type_name -> brine.v1.Key
-	0, // 3: brine.v1.Control.Submit:input_type -> brine.v1.Submission
-	2, // 4: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
-	8, // 5: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
-	5, // 6: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
-	1, // 7: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
-	3, // 8: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
-	5, // 9: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
-	5, // 10: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
-	7, // [7:11] is the sub-list for method output_type
-	3, // [3:7] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	10, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
+	11, // 1: brine.v1.TargetStatus.result:type_name -> brine.v1.Result
+	10, // 2: brine.v1.RunRequest.job:type_name -> brine.v1.Job
+	11, // 3: brine.v1.RunReply.result:type_name -> brine.v1.Result
+	8,  // 4: brine.v1.Keys.keys:type_name -> brine.v1.Key
+	0,  // 5: brine.v1.Control.Submit:input_type -> brine.v1.Submission
+	2,  // 6: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
+	4,  // 7: brine.v1.Control.Run:input_type -> brine.v1.RunRequest
+	6,  // 8: brine.v1.Control.Events:input_type -> brine.v1.EventsRequest
+	12, // 9: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
+	9,  // 10: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
+	1,  // 11: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
+	3,  // 12: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
+	5,  // 13: brine.v1.Control.Run:output_type -> brine.v1.RunReply
+	7,  // 14: brine.v1.Control.Events:output_type -> brine.v1.Event
+	9,  // 15: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
+	9,  // 16: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
+	11, // [11:17] is the sub-list for method output_type
+	5,  // [5:11] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_control_proto_init() }
@@ -491,13 +735,14 @@ func file_control_proto_init() {
 	}
 	file_fleet_proto_init()
 	file_job_proto_init()
+	file_control_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	Control_Submit_FullMethodName     = "/brine.v1.Control/Submit"
 	Control_Follow_FullMethodName     = "/brine.v1.Control/Follow"
+	Control_Run_FullMethodName        = "/brine.v1.Control/Run"
+	Control_Events_FullMethodName     = "/brine.v1.Control/Events"
 	Control_ListKeys_FullMethodName   = "/brine.v1.Control/ListKeys"
 	Control_ChangeKeys_FullMethodName = "/brine.v1.Control/ChangeKeys"
 )
@@ -35,6 +37,10 @@ type ControlClient interface {
 	Submit(ctx context.Context, in *Submission, opts ...grpc.CallOption) (*Receipt, error)
 	// Follow sends every target of a job, then each change, until none is open.
 	Follow(ctx context.Context, in *FollowRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TargetStatus], error)
+	// Run calls a runner or wheel function, named as in "runner.jobs.active".
+	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*RunReply, error)
+	// Events sends the events that match, in order, for as long as the caller listens.
+	Events(ctx context.Context, in *EventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
 	ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error)
@@ -77,6 +83,35 @@ func (c *controlClient) Follow(ctx context.Context, in *FollowRequest, opts ...g
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Control_FollowClient = grpc.ServerStreamingClient[TargetStatus]
 
+func (c *controlClient) Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*RunReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RunReply)
+	err := c.cc.Invoke(ctx, Control_Run_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) Events(ctx context.Context, in *EventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Control_ServiceDesc.Streams[1], Control_Events_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[EventsRequest, Event]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Control_EventsClient = grpc.ServerStreamingClient[Event]
+
 func (c *controlClient) ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Keys)
@@ -105,6 +140,10 @@ type ControlServer interface {
 	Submit(context.Context, *Submission) (*Receipt, error)
 	// Follow sends every target of a job, then each change, until none is open.
 	Follow(*FollowRequest, grpc.ServerStreamingServer[TargetStatus]) error
+	// Run calls a runner or wheel function, named as in "runner.jobs.active".
+	Run(context.Context, *RunRequest) (*RunReply, error)
+	// Events sends the events that match, in order, for as long as the caller listens.
+	Events(*EventsRequest, grpc.ServerStreamingServer[Event]) error
 	ListKeys(context.Context, *Done) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(context.Context, *Keys) (*Keys, error)
@@ -123,6 +162,12 @@ func (UnimplementedControlServer) Submit(context.Context, *Submission) (*Receipt
 }
 func (UnimplementedControlServer) Follow(*FollowRequest, grpc.ServerStreamingServer[TargetStatus]) error {
 	return status.Error(codes.Unimplemented, "method Follow not implemented")
+}
+func (UnimplementedControlServer) Run(context.Context, *RunRequest) (*RunReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Run not implemented")
+}
+func (UnimplementedControlServer) Events(*EventsRequest, grpc.ServerStreamingServer[Event]) error {
+	return status.Error(codes.Unimplemented, "method Events not implemented")
 }
 func (UnimplementedControlServer) ListKeys(context.Context, *Done) (*Keys, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListKeys not implemented")
@@ -180,6 +225,35 @@ func _Control_Follow_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Control_FollowServer = grpc.ServerStreamingServer[TargetStatus]
 
+func _Control_Run_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).Run(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_Run_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).Run(ctx, req.(*RunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_Events_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(EventsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(ControlServer).Events(m, &grpc.GenericServerStream[EventsRequest, Event]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Control_EventsServer = grpc.ServerStreamingServer[Event]
+
 func _Control_ListKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Done)
 	if err := dec(in); err != nil {
@@ -228,6 +302,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Control_Submit_Handler,
 		},
 		{
+			MethodName: "Run",
+			Handler:    _Control_Run_Handler,
+		},
+		{
 			MethodName: "ListKeys",
 			Handler:    _Control_ListKeys_Handler,
 		},
@@ -240,6 +318,11 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Follow",
 			Handler:       _Control_Follow_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Events",
+			Handler:       _Control_Events_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/value"
@@ -42,6 +43,21 @@ func (j *Job) Fun() value.Value {
 
 // Arg is the job's arguments as Salt shows them.
 func (j *Job) Arg() value.Value { return j.perCall((*Call).shownArgs) }
+
+// RunnerArg is the arguments of a job on the master, as Salt shows them.
+func (j *Job) RunnerArg() value.Value {
+	return j.perCall(func(c *Call) value.Value {
+		args, _ := c.Args()
+		shown, named := value.ListOf(args.Positional...), args.Named.Clone()
+		if strings.HasPrefix(c.GetFunction(), "runner.state.orch") {
+			named.Set("orchestration_jid", value.String(j.GetJid()))
+		}
+		if named.Len() > 0 {
+			shown.Append(named)
+		}
+		return shown
+	})
+}
 
 // Tgt is the job's target expression.
 func (j *Job) Tgt() value.Value { return Readable(j.GetTarget()) }

@@ -88,15 +88,17 @@ func (x *Call) GetNamed() []byte {
 
 // Job is what to run, and for whom.
 type Job struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Jid           string                 `protobuf:"bytes,1,opt,name=jid,proto3" json:"jid,omitempty"`
-	Calls         []*Call                `protobuf:"bytes,2,rep,name=calls,proto3" json:"calls,omitempty"`
-	Compound      bool                   `protobuf:"varint,3,opt,name=compound,proto3" json:"compound,omitempty"` // the result maps each function to its own
-	Target        []byte                 `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`      // packed text or list
-	TargetType    string                 `protobuf:"bytes,5,opt,name=target_type,json=targetType,proto3" json:"target_type,omitempty"`
-	Delimiter     string                 `protobuf:"bytes,6,opt,name=delimiter,proto3" json:"delimiter,omitempty"`
-	User          string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
-	Metadata      []byte                 `protobuf:"bytes,8,opt,name=metadata,proto3" json:"metadata,omitempty"` // packed
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Jid        string                 `protobuf:"bytes,1,opt,name=jid,proto3" json:"jid,omitempty"`
+	Calls      []*Call                `protobuf:"bytes,2,rep,name=calls,proto3" json:"calls,omitempty"`
+	Compound   bool                   `protobuf:"varint,3,opt,name=compound,proto3" json:"compound,omitempty"` // the result maps each function to its own
+	Target     []byte                 `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`      // packed text or list
+	TargetType string                 `protobuf:"bytes,5,opt,name=target_type,json=targetType,proto3" json:"target_type,omitempty"`
+	Delimiter  string                 `protobuf:"bytes,6,opt,name=delimiter,proto3" json:"delimiter,omitempty"`
+	User       string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
+	Metadata   []byte                 `protobuf:"bytes,8,opt,name=metadata,proto3" json:"metadata,omitempty"` // packed
+	// How long the job, or the jobs that a runner sends, have to reach a minion. With 0, the master's setting.
+	TimeoutMs     int64 `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -187,6 +189,13 @@ func (x *Job) GetMetadata() []byte {
 	return nil
 }
 
+func (x *Job) GetTimeoutMs() int64 {
+	if x != nil {
+		return x.TimeoutMs
+	}
+	return 0
+}
+
 // Result is how a job ended on one minion.
 type Result struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -266,7 +275,7 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"positional\x18\x02 \x01(\fR\n" +
 	"positional\x12\x14\n" +
-	"\x05named\x18\x03 \x01(\fR\x05named\"\xe0\x01\n" +
+	"\x05named\x18\x03 \x01(\fR\x05named\"\xff\x01\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12$\n" +
 	"\x05calls\x18\x02 \x03(\v2\x0e.brine.v1.CallR\x05calls\x12\x1a\n" +
@@ -276,7 +285,9 @@ const file_job_proto_rawDesc = "" +
 	"targetType\x12\x1c\n" +
 	"\tdelimiter\x18\x06 \x01(\tR\tdelimiter\x12\x12\n" +
 	"\x04user\x18\a \x01(\tR\x04user\x12\x1a\n" +
-	"\bmetadata\x18\b \x01(\fR\bmetadata\"l\n" +
+	"\bmetadata\x18\b \x01(\fR\bmetadata\x12\x1d\n" +
+	"\n" +
+	"timeout_ms\x18\t \x01(\x03R\ttimeoutMs\"l\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aretcode\x18\x02 \x01(\x03R\aretcode\x12\x14\n" +

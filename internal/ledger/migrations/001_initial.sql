@@ -47,7 +47,7 @@ CREATE INDEX jobs_age ON jobs (changed_at);
 -- Kept apart from the returns, so that a job's outcomes can be read without them.
 CREATE TABLE targets (
     jid         TEXT    NOT NULL REFERENCES jobs (jid) ON DELETE CASCADE,
-    minion      TEXT    NOT NULL,
+    minion      TEXT    NOT NULL, -- "/" for a job that runs on the master
     state       TEXT    NOT NULL, -- a job.State
     retcode     BIGINT  NOT NULL DEFAULT 0,
     pid         BIGINT  NOT NULL DEFAULT 0,
@@ -78,6 +78,28 @@ CREATE TABLE events (
     origin TEXT  -- MINION/KEY, so that an event which is sent twice is stored once
 );
 CREATE UNIQUE INDEX events_origin ON events (origin) WHERE origin IS NOT NULL;
+
+-- An orchestration as it was rendered, and how far it has come.
+CREATE TABLE plans (
+    jid  TEXT PRIMARY KEY REFERENCES jobs (jid) ON DELETE CASCADE,
+    plan BLOB NOT NULL -- packed, then sealed under the cluster key
+);
+
+CREATE TABLE steps (
+    jid        TEXT   NOT NULL REFERENCES jobs (jid) ON DELETE CASCADE,
+    name       TEXT   NOT NULL,
+    began_at   BIGINT NOT NULL,
+    last_event BIGINT NOT NULL, -- when it began
+    child      TEXT,            -- the job that it started
+    result     BLOB,            -- packed; NULL until it has ended
+    PRIMARY KEY (jid, name)
+);
+CREATE INDEX steps_child ON steps (child) WHERE child IS NOT NULL;
+
+CREATE TABLE cursors (
+    reader     TEXT PRIMARY KEY,
+    last_event BIGINT NOT NULL
+);
 
 -- The file roots at one moment, and their content.
 CREATE TABLE snapshots (

@@ -1,0 +1,13 @@
+package runner
+
+import "github.com/brine-cm/brine/internal/decl"
+
+func (s *Services) runnerModules() []decl.Module {
+	return []decl.Module{
+		s.eventModule(),
+	}
+}
+
+func (s *Services) wheelModules() []decl.Module {
+	return []decl.Module{}
+}

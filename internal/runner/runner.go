@@ -1,0 +1,219 @@
+// Package runner holds the functions that run on a master, and runs them as jobs.
+//
+// They are declared like execution functions. A Query is answered at once and leaves no
+// record. An Action is committed to the ledger first, and is started at most once.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+const (
+	// maxRunning bounds the jobs that run on the master at once. Others wait in the ledger.
+	maxRunning = 1000
+	retryDelay = time.Second
+)
+
+// Runners runs the master's own jobs.
+type Runners struct {
+	*Services
+	registries map[string]*decl.Registry // by the first part of a function's name
+}
+
+// New returns the built-in runner and wheel functions, and the runners in more.
+func New(s *Services, more ...decl.Module) *Runners {
+	return &Runners{s, map[string]*decl.Registry{
+		"runner": decl.NewRegistry(append(s.runnerModules(), more...)...),
+		"wheel":  decl.NewRegistry(s.wheelModules()...),
+	}}
+}
+
+// Find returns a function by a name such as "runner.jobs.active".
+func (r *Runners) Find(name string) (*decl.Function, error) {
+	registry, function, err := r.split(name)
+	if err != nil {
+		return nil, err
+	}
+	return registry.Function(function)
+}
+
+func (r *Runners) split(name string) (_ *decl.Registry, function string, _ error) {
+	kind, function, _ := strings.Cut(name, ".")
+	if r.registries[kind] == nil {
+		return nil, "", fmt.Errorf("'%s' is neither a runner nor a wheel function", name)
+	}
+	return r.registries[kind], function, nil
+}
+
+// NewJob describes a call of a function such as "runner.jobs.active".
+func (s *Services) NewJob(by Requester, function string, args value.Args) (*wire.Job, error) {
+	call, err := wire.NewCall(function, args)
+	return s.ownJob(&wire.Job{Calls: []*wire.Call{call}, User: by.User, TimeoutMs: by.Timeout.Milliseconds()}), err
+}
+
+func (s *Services) ownJob(spec *wire.Job) *wire.Job {
+	spec.Target, _ = wire.Pack(value.String(s.Config.ID)) // short text always packs
+	spec.TargetType = "list"
+	return spec
+}
+
+// Start answers a Query at once, unless async is set. Anything else becomes a job.
+func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool) (*wire.RunReply, error) {
+	if len(spec.GetCalls()) != 1 || spec.GetCompound() {
+		return nil, errors.New("a job on the master calls one function")
+	}
+	f, err := r.Find(spec.GetCalls()[0].GetFunction())
+	if err != nil {
+		return nil, err
+	}
+	if !f.Writes && !async {
+		warnings := &warnings{Handler: r.Log.Handler()}
+		result := r.call(ctx, spec, slog.New(warnings))
+		return &wire.RunReply{Result: result, Warnings: warnings.lines}, nil
+	}
+	if _, err := r.Ledger.Submit(ctx, ledger.OnMaster(r.ownJob(spec))); err != nil {
+		return nil, fmt.Errorf("the job was not started, because the ledger could not store it: %w", err)
+	}
+	return &wire.RunReply{Jid: spec.GetJid()}, nil
+}
+
+// warnings passes a Query's warnings to whoever asked.
+type warnings struct {
+	slog.Handler
+	mu    sync.Mutex
+	lines []string
+}
+
+func (w *warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (w *warnings) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level > slog.LevelWarn {
+		return w.Handler.Handle(ctx, record)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lines = append(w.lines, record.Message)
+	return nil
+}
+
+func (r *Runners) call(ctx context.Context, spec *wire.Job, log *slog.Logger) *wire.Result {
+	result, err := r.invoke(ctx, spec, log)
+	if err != nil {
+		return wire.Ended(job.Failed, "Exception occurred in %s: %v", strings.Replace(value.Str(spec.Fun()), ".", " ", 1), err)
+	}
+	return wire.NewResult(job.Returned(result.Retcode), result.Value, result.Outputter)
+}
+
+func (r *Runners) invoke(ctx context.Context, spec *wire.Job, log *slog.Logger) (decl.Result, error) {
+	call := spec.GetCalls()[0]
+	registry, function, err1 := r.split(call.GetFunction())
+	args, err2 := call.Args()
+	if err := errors.Join(err1, err2); err != nil {
+		return decl.Result{}, err
+	}
+	env, release, err := r.LocalEnv(spec.GetJid(), registry)
+	if err != nil {
+		return decl.Result{}, err
+	}
+	defer release()
+	env.Log = log
+	*decl.Shared[Requester](env) = Requester{spec.GetUser(), time.Duration(spec.GetTimeoutMs()) * time.Millisecond}
+	return env.Call(ctx, decl.FromCommandLine, function, args)
+}
+
+// Run starts the ledger's pending jobs until ctx ends. It first takes up those that an earlier master left running.
+func (r *Runners) Run(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	slots := make(chan struct{}, maxRunning)
+	start := func(jid job.ID, resumed bool) {
+		running.Go(func() {
+			r.perform(ctx, jid, resumed)
+			if !resumed {
+				<-slots
+			}
+		})
+	}
+	left, err := r.Ledger.Runs(job.Running)
+	if err != nil {
+		return err
+	}
+	for _, jid := range left {
+		start(jid, true)
+	}
+	for ctx.Err() == nil {
+		changed := r.Ledger.Changed()
+		pending, err := r.Ledger.Runs(job.Pending)
+		for _, jid := range pending {
+			select {
+			case slots <- struct{}{}:
+			case <-ctx.Done():
+				return nil
+			}
+			if err = r.Ledger.StartRun(ctx, jid); err != nil {
+				<-slots
+				break
+			}
+			start(jid, false)
+		}
+		if err != nil {
+			r.Pause(ctx, "cannot start the master's jobs", err)
+			continue
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// perform leaves a job open if the master is stopping, so that the next master treats it as after a crash.
+func (r *Runners) perform(ctx context.Context, jid job.ID, resumed bool) {
+	spec, err := r.Ledger.Job(jid)
+	var result *wire.Result
+	if err != nil || len(spec.GetCalls()) != 1 {
+		r.Log.Error("cannot read one of the master's jobs", "jid", jid, "error", err)
+		spec, result = &wire.Job{Jid: string(jid)}, wire.Ended(job.Failed, "The job cannot be read.")
+	} else if f, err := r.Find(spec.GetCalls()[0].GetFunction()); resumed && (err != nil || f.Writes && !f.Resumable) {
+		result = wire.Ended(job.Interrupted, "The job was interrupted: the master stopped while it ran. It is not run again.")
+	} else {
+		result = r.call(ctx, spec, r.Log.With("jid", jid))
+	}
+	_ = r.Persist(ctx, "cannot store a job's result", func() error { return r.Ledger.FinishRun(ctx, spec, result) })
+}
+
+// Persist tries a write until it succeeds or ctx ends, so that a full disk delays work and loses none.
+func (s *Services) Persist(ctx context.Context, what string, write func() error) error {
+	for ctx.Err() == nil {
+		err := write()
+		if err == nil {
+			return nil
+		}
+		s.Pause(ctx, what, err)
+	}
+	return ctx.Err()
+}
+
+// Pause logs a fault that will be tried again, and waits a moment.
+func (s *Services) Pause(ctx context.Context, what string, err error) {
+	if ctx.Err() == nil {
+		s.Log.Error(what+", and will try again", "error", err)
+	}
+	select {
+	case <-time.After(retryDelay):
+	case <-ctx.Done():
+	}
+}
