@@ -3,18 +3,23 @@ package builtin
 
 import (
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/alternatives"
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/cp"
 	"github.com/brine-cm/brine/internal/mod/defaults"
+	"github.com/brine-cm/brine/internal/mod/dns"
 	"github.com/brine-cm/brine/internal/mod/environ"
 	"github.com/brine-cm/brine/internal/mod/file"
+	"github.com/brine-cm/brine/internal/mod/git"
 	"github.com/brine-cm/brine/internal/mod/grains"
 	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/hashutil"
+	"github.com/brine-cm/brine/internal/mod/http"
 	"github.com/brine-cm/brine/internal/mod/log"
 	"github.com/brine-cm/brine/internal/mod/match"
 	"github.com/brine-cm/brine/internal/mod/module"
+	"github.com/brine-cm/brine/internal/mod/netaddress"
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
 	"github.com/brine-cm/brine/internal/mod/pkg"
@@ -24,7 +29,9 @@ import (
 	"github.com/brine-cm/brine/internal/mod/state"
 	"github.com/brine-cm/brine/internal/mod/status"
 	"github.com/brine-cm/brine/internal/mod/sys"
+	"github.com/brine-cm/brine/internal/mod/sysctl"
 	"github.com/brine-cm/brine/internal/mod/test"
+	"github.com/brine-cm/brine/internal/mod/timezone"
 	"github.com/brine-cm/brine/internal/mod/user"
 )
 
@@ -37,18 +44,23 @@ func Registry() *decl.Registry {
 func Modules() []decl.Module {
 	return []decl.Module{
 		// In alphabetical order.
+		alternatives.Module,
 		cmd.Module,
 		config.Module,
 		cp.Module,
 		defaults.Module,
+		dns.Module(),
 		environ.Module,
 		file.Module(),
+		git.Module,
 		grains.Module,
 		group.Module,
 		hashutil.Module,
+		http.Module,
 		log.Module,
 		match.Module(),
 		module.Module,
+		netaddress.Module,
 		network.Module,
 		pillar.Module,
 		pkg.Module,
@@ -58,7 +70,9 @@ func Modules() []decl.Module {
 		state.Module,
 		status.Module(),
 		sys.Module,
+		sysctl.Module,
 		test.Module,
+		timezone.Module,
 		user.Module,
 	}
 }

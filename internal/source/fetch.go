@@ -126,7 +126,7 @@ func (a Address) download(ctx context.Context, h decl.Reader, want Digest, o Opt
 	if want.Hex != "" && want.Describes(h.Reader, path) {
 		return path, nil
 	}
-	request := host.Download{URL: a.url, Proxy: a.proxy(h), InsecureTLS: o.InsecureTLS}
+	request := host.Download{URL: a.url, Proxy: Proxy(h, a.url), InsecureTLS: o.InsecureTLS}
 	if o.UseETag && want.Hex == "" && h.Exists(path) {
 		etag, _ := h.ReadFile(path + etagSuffix)
 		request.ETag = string(etag)
@@ -147,9 +147,10 @@ func (a Address) download(ctx context.Context, h decl.Reader, want Digest, o Opt
 	return path, nil
 }
 
-func (a Address) proxy(h decl.Reader) *url.URL {
+// Proxy returns the proxy that the minion's configuration gives for an address, or nil.
+func Proxy(h decl.Reader, target *url.URL) *url.URL {
 	c := h.Config
-	if c.ProxyHost == "" || c.ProxyPort == 0 || slices.Contains(c.NoProxy, a.url.Hostname()) {
+	if c.ProxyHost == "" || c.ProxyPort == 0 || slices.Contains(c.NoProxy, target.Hostname()) {
 		return nil
 	}
 	proxy := &url.URL{Scheme: "http", Host: net.JoinHostPort(c.ProxyHost, strconv.Itoa(c.ProxyPort))}

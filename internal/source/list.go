@@ -81,7 +81,7 @@ func (a Address) probe(ctx context.Context, h decl.Reader, o Options) (err error
 	case Local:
 		_, err = h.Stat(a.Path)
 	case HTTP:
-		request := host.Download{URL: a.url, Proxy: a.proxy(h), InsecureTLS: o.InsecureTLS}
+		request := host.Download{URL: a.url, Proxy: Proxy(h, a.url), InsecureTLS: o.InsecureTLS}
 		err = h.Get(ctx, request, func(io.Reader, string) error { return nil })
 	}
 	return err
