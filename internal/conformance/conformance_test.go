@@ -32,10 +32,10 @@ func TestCases(t *testing.T) {
 		testenv.Lacks(t, "needs namespaces and an overlay of /: %s", notes)
 	}
 	areas, err := os.ReadDir(*casesDir)
-	check(t, err)
+	testenv.Check(t, err)
 	for _, area := range areas {
 		paths, err := filepath.Glob(filepath.Join(*casesDir, area.Name(), "*.txtar"))
-		check(t, err)
+		testenv.Check(t, err)
 		t.Run(area.Name(), func(t *testing.T) {
 			for _, path := range paths {
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
@@ -50,17 +50,10 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func build(t *testing.T) string {
 	// Listing the sources tells go test's cache that the result depends on them.
 	for _, sources := range []string{"../../cmd", ".."} {
-		check(t, filepath.WalkDir(sources, func(_ string, _ fs.DirEntry, err error) error { return err }))
+		testenv.Check(t, filepath.WalkDir(sources, func(_ string, _ fs.DirEntry, err error) error { return err }))
 	}
 	binary := filepath.Join(t.TempDir(), "brine")
 	command := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../../cmd/brine")
@@ -79,7 +72,7 @@ type testCase struct {
 
 func load(t *testing.T, path string) testCase {
 	text, err := os.ReadFile(path)
-	check(t, err)
+	testenv.Check(t, err)
 	head, transcript, _ := strings.Cut(string(text), "-- transcript --\n")
 	c := testCase{files: txtar.Parse([]byte(head)).Files, transcript: transcript}
 	for line := range strings.SplitSeq(transcript, "\n") {
@@ -96,25 +89,25 @@ func load(t *testing.T, path string) testCase {
 // layOut fills the folder that the sandbox sees as /case.
 func (c testCase) layOut(t *testing.T, work string) {
 	for _, folder := range []string{"bin", "files", "out", "scratch"} {
-		check(t, os.Mkdir(filepath.Join(work, folder), 0o755))
+		testenv.Check(t, os.Mkdir(filepath.Join(work, folder), 0o755))
 	}
 	for name := range strings.FieldsSeq("brine salt salt-api salt-call salt-cp salt-key salt-master salt-minion salt-run salt-syndic") {
-		check(t, os.Symlink("/opt/brine/brine", filepath.Join(work, "bin", name)))
+		testenv.Check(t, os.Symlink("/opt/brine/brine", filepath.Join(work, "bin", name)))
 	}
 	for _, file := range c.files {
 		if !filepath.IsAbs(file.Name) {
 			t.Fatalf("the file %q needs an absolute path", file.Name)
 		}
 		path := filepath.Join(work, "files", filepath.Clean(file.Name))
-		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		check(t, os.WriteFile(path, file.Data, 0o644))
+		testenv.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testenv.Check(t, os.WriteFile(path, file.Data, 0o644))
 	}
 	script, err := os.ReadFile("prelude.sh")
-	check(t, err)
+	testenv.Check(t, err)
 	for i, step := range c.steps {
 		script = fmt.Appendf(script, "\n{ %s\n} >/case/out/%[2]d.out 2>/case/out/%[2]d.err; echo $? >/case/out/%[2]d.rc\n", step, i)
 	}
-	check(t, os.WriteFile(filepath.Join(work, "script.sh"), script, 0o644))
+	testenv.Check(t, os.WriteFile(filepath.Join(work, "script.sh"), script, 0o644))
 }
 
 // play runs a case in a throwaway copy of this machine. The notes help to explain a failure.
@@ -141,7 +134,7 @@ func play(t *testing.T, c testCase, binary string) (transcript, notes string, fi
 			return transcript + "[did not finish]\n", notes, false
 		}
 		printed, err := os.ReadFile(prefix + ".out")
-		check(t, err)
+		testenv.Check(t, err)
 		transcript += normalise(step, string(printed))
 		if code := strings.TrimSpace(string(code)); code != "0" {
 			transcript += "[exit " + code + "]\n"

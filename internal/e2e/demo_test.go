@@ -9,22 +9,22 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/brine-cm/brine/internal/testenv"
 )
 
 // demoCommand also checks, when the test ends, that the demo has left nothing behind.
 func demoCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Parallel()
 	temp := filepath.Join(t.TempDir(), "with space")
-	if err := os.Mkdir(temp, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	command := exec.CommandContext(t.Context(), must(os.Executable())(t), append([]string{"demo"}, args...)...)
+	testenv.Check(t, os.Mkdir(temp, 0o700))
+	command := exec.CommandContext(t.Context(), testenv.Must(os.Executable())(t), append([]string{"demo"}, args...)...)
 	command.Args[0], command.Env, command.Stderr = "brine", append(os.Environ(), "TMPDIR="+temp), os.Stderr
 	t.Cleanup(func() {
-		if left := must(os.ReadDir(temp))(t); len(left) > 0 {
+		if left := testenv.Must(os.ReadDir(temp))(t); len(left) > 0 {
 			t.Errorf("files are left: %v", left)
 		}
-		for _, path := range must(filepath.Glob("/proc/[0-9]*/cmdline"))(t) {
+		for _, path := range testenv.Must(filepath.Glob("/proc/[0-9]*/cmdline"))(t) {
 			if line, _ := os.ReadFile(path); strings.Contains(string(line), temp) {
 				t.Errorf("a process is left: %q", line)
 			}
@@ -34,17 +34,15 @@ func demoCommand(t *testing.T, args ...string) *exec.Cmd {
 }
 
 func TestDemoAppliesTwice(t *testing.T) {
-	first, second, _ := strings.Cut(string(must(demoCommand(t).Output())(t)), "Apply it again")
+	first, second, _ := strings.Cut(string(testenv.Must(demoCommand(t).Output())(t)), "Apply it again")
 	printed{t, first}.has("Summary for web1", "Summary for web2", "Summary for db1", "changed=3", "server_name web2.example.com;")
 	printed{t, second}.has("Summary for web1", "Summary for web2", "Summary for db1", "Succeeded: 3").lacks("changed=")
 }
 
 // startDemo returns what the demo prints up to the line that holds until.
 func startDemo(t *testing.T, command *exec.Cmd, until string) (text string, output io.Closer) {
-	pipe := must(command.StdoutPipe())(t)
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
+	pipe := testenv.Must(command.StdoutPipe())(t)
+	testenv.Check(t, command.Start())
 	for lines := bufio.NewScanner(pipe); !strings.Contains(text, until); text += lines.Text() + "\n" {
 		if !lines.Scan() {
 			t.Fatalf("the demo ended early:\n%s", text)
@@ -62,9 +60,7 @@ func TestDemoKeepsAFleetOnWhichItsCommandsWork(t *testing.T) {
 		t.Errorf("%v:\n%s", err, output)
 	}
 	printed{t, string(output)}.has("Accepted Keys", "listen 9090;")
-	if err := command.Process.Signal(syscall.SIGINT); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, command.Process.Signal(syscall.SIGINT))
 	if err := command.Wait(); err != nil {
 		t.Error(err)
 	}
@@ -79,9 +75,7 @@ func TestDemoCleansUpWhenCutShort(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			command := demoCommand(t)
 			_, output := startDemo(t, command, "state.apply")
-			if err := cut(command, output); err != nil {
-				t.Fatal(err)
-			}
+			testenv.Check(t, cut(command, output))
 			if err := command.Wait(); !command.ProcessState.Exited() {
 				t.Errorf("the demo did not end by itself: %v", err)
 			}

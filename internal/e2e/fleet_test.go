@@ -33,7 +33,7 @@ func newFleet(t *testing.T, minions ...string) *fleet {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
-	f := &fleet{must(localfleet.New(must(os.Executable())(t)))(t), t, ctx}
+	f := &fleet{testenv.Must(localfleet.New(testenv.Must(os.Executable())(t)))(t), t, ctx}
 	t.Cleanup(func() {
 		for _, n := range append(f.Minions, f.Master) {
 			if t.Failed() && n.Log() != "" {
@@ -43,7 +43,7 @@ func newFleet(t *testing.T, minions ...string) *fleet {
 		f.check(f.Close())
 	})
 	for _, name := range minions {
-		must(f.AddMinion(name))(t)
+		testenv.Must(f.AddMinion(name))(t)
 	}
 	return f
 }
@@ -54,21 +54,9 @@ func startFleet(t *testing.T, minions ...string) *fleet {
 	return f
 }
 
-func must[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
 func (f *fleet) check(err error) {
 	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	testenv.Check(f.t, err)
 }
 
 func (f *fleet) start(n *localfleet.Node) {
@@ -155,7 +143,7 @@ func (f *fleet) fails(n *localfleet.Node, args ...string) printed {
 
 func (f *fleet) run(wantSuccess bool, n *localfleet.Node, args []string) printed {
 	f.t.Helper()
-	output := must(n.Run(f.ctx, args[0], args[1:]...))(f.t)
+	output := testenv.Must(n.Run(f.ctx, args[0], args[1:]...))(f.t)
 	if (output.Code == 0) != wantSuccess {
 		f.t.Fatalf("%q on %s exited with %d:\n%s%s", args, n.Name, output.Code, output.Stdout, output.Stderr)
 	}
@@ -172,9 +160,9 @@ func (f *fleet) send(args ...string) string {
 // awaitState reads the ledger until a target is in the wanted state, and returns its result.
 func (f *fleet) awaitState(jid, minion string, want job.State) printed {
 	f.t.Helper()
-	master := must(client.Dial(f.ctx, must(config.LoadMaster(config.Source{Product: "brine", Dir: f.Master.Path()}))(f.t)))(f.t)
+	master := testenv.Must(client.Dial(f.ctx, testenv.Must(config.LoadMaster(config.Source{Product: "brine", Dir: f.Master.Path()}))(f.t)))(f.t)
 	defer master.Close()
-	stream := must(master.Follow(f.ctx, &wire.FollowRequest{Jid: jid}))(f.t)
+	stream := testenv.Must(master.Follow(f.ctx, &wire.FollowRequest{Jid: jid}))(f.t)
 	var last *wire.Result
 	for {
 		target, err := stream.Recv()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/testenv"
 )
 
 const markState = "$DIR/mark:\n  file.managed:\n    - contents: applied\n"
@@ -117,7 +118,7 @@ func TestLargeFileIsServed(t *testing.T) {
 	// The largest that a snapshot holds, and one larger than any message.
 	for _, size := range []int{files.MaxKept, 40<<20 + 1} {
 		content := make([]byte, size)
-		must(rand.NewChaCha8([32]byte{}).Read(content))(t)
+		testenv.Must(rand.NewChaCha8([32]byte{}).Read(content))(t)
 		f.check(os.WriteFile(f.Path("salt/large"), content, 0o644))
 		f.succeeds(f.Master, "exec", "web1", "state.apply", "large")
 		if f.read("copy") != string(content) {

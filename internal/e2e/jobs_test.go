@@ -137,7 +137,7 @@ func TestQueueIsSharedWithSaltCall(t *testing.T) {
 	f.awaitState(second, "web1", job.Queued)
 	_, third := f.background(web1, "call", "state.apply", "c", "queue=True")
 	testenv.Eventually(t, "three runs are in the queue", func() bool {
-		return len(must(os.ReadDir(web1.Path("data", "journal", "queue")))(t)) == 3
+		return len(testenv.Must(os.ReadDir(web1.Path("data", "journal", "queue")))(t)) == 3
 	})
 	f.wantFile("runs", "a\n")
 	f.open()

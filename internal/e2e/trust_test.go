@@ -15,15 +15,16 @@ import (
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/localfleet"
+	"github.com/brine-cm/brine/internal/testenv"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
 // connectAs speaks the protocol with a minion's key, without the manners of a real minion.
 func (f *fleet) connectAs(id string, n *localfleet.Node) wire.FleetClient {
-	key := must(identity.LoadKey(n.Path("pki", identity.MinionKeyFile)))(f.t)
-	tls := must(identity.ClientTLS(id, key, func(ed25519.PublicKey) error { return nil }))(f.t)
-	conn := must(grpc.NewClient("passthrough:///"+f.Address(), grpc.WithTransportCredentials(credentials.NewTLS(tls)), grpc.WithNoProxy()))(f.t)
+	key := testenv.Must(identity.LoadKey(n.Path("pki", identity.MinionKeyFile)))(f.t)
+	tls := testenv.Must(identity.ClientTLS(id, key, func(ed25519.PublicKey) error { return nil }))(f.t)
+	conn := testenv.Must(grpc.NewClient("passthrough:///"+f.Address(), grpc.WithTransportCredentials(credentials.NewTLS(tls)), grpc.WithNoProxy()))(f.t)
 	f.t.Cleanup(func() { conn.Close() })
 	return wire.NewFleetClient(conn)
 }
@@ -39,7 +40,7 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func (f *fleet) wantShutOut(master wire.FleetClient) {
 	f.t.Helper()
-	grains := must(wire.Pack(value.MapOf("id", "web1")))(f.t)
+	grains := testenv.Must(wire.Pack(value.MapOf("id", "web1")))(f.t)
 	for name, err := range map[string]error{
 		"Session":     firstMessage(master.Session(f.ctx)),
 		"GetBlobs":    firstMessage(master.GetBlobs(f.ctx, &wire.BlobsRequest{})),
@@ -86,7 +87,7 @@ func TestOnlyAnAcceptedKeyGetsAnything(t *testing.T) {
 	f.succeeds(f.Master, "key", "-y", "-a", "web1", "--include-rejected")
 	f.check(web1.Await(f.ctx))
 	f.succeeds(f.Master, "exec", "web1", "pillar.items").has("hunter2")
-	must(connection.GetManifest(f.ctx, &wire.ManifestRequest{}))(t)
+	testenv.Must(connection.GetManifest(f.ctx, &wire.ManifestRequest{}))(t)
 
 	f.succeeds(f.Master, "key", "-y", "-d", "web1")
 	wantNothing("key is pending")
@@ -95,7 +96,7 @@ func TestOnlyAnAcceptedKeyGetsAnything(t *testing.T) {
 func TestSecondKeyForAnIDIsDenied(t *testing.T) {
 	f := startFleet(t, "web1")
 	f.serveSecret()
-	twin := must(f.AddMinion("twin"))(t)
+	twin := testenv.Must(f.AddMinion("twin"))(t)
 	f.check(twin.Configure("id: web1"))
 	f.check(twin.Start())
 	f.awaitLog(twin, "key is denied")
@@ -107,8 +108,8 @@ func TestSecondKeyForAnIDIsDenied(t *testing.T) {
 
 // session returns a stream that the master has taken as the minion's own.
 func (f *fleet) session(n *localfleet.Node) grpc.BidiStreamingClient[wire.Up, wire.Down] {
-	stream := must(f.connectAs(n.Name, n).Session(f.ctx))(f.t)
-	must(stream.Recv())(f.t)
+	stream := testenv.Must(f.connectAs(n.Name, n).Session(f.ctx))(f.t)
+	testenv.Must(stream.Recv())(f.t)
 	f.check(stream.Send(&wire.Up{Message: &wire.Up_Hello{Hello: &wire.Hello{Capability: wire.Capability}}}))
 	f.answer(stream, "20200101000000000000")
 	return stream
@@ -118,7 +119,7 @@ func (f *fleet) session(n *localfleet.Node) grpc.BidiStreamingClient[wire.Up, wi
 func (f *fleet) answer(stream grpc.BidiStreamingClient[wire.Up, wire.Down], jid string) {
 	result := wire.NewResult(job.Returned(0), value.String("forged"), "")
 	f.check(stream.Send(&wire.Up{Message: &wire.Up_Return{Return: &wire.Return{Jid: jid, Result: result}}}))
-	if down := must(stream.Recv())(f.t); down.GetAck() != jid {
+	if down := testenv.Must(stream.Recv())(f.t); down.GetAck() != jid {
 		f.t.Fatalf("got %v, want an acknowledgement", down)
 	}
 }
@@ -154,8 +155,8 @@ func TestMinionCannotReadAnothersPillar(t *testing.T) {
 	f.succeeds(f.Master, "exec", "web2", "pillar.items").has("for-web2").lacks("hunter2", "for-web1")
 	f.fails(web2, "call", "--id", "web1", "pillar.items").lacks("hunter2")
 
-	claim := must(wire.Pack(value.MapOf("id", "web1")))(t)
-	reply := must(f.connectAs("web2", web2).GetPillar(f.ctx, &wire.PillarRequest{Grains: claim, Override: claim, Refresh: true}))(t)
+	claim := testenv.Must(wire.Pack(value.MapOf("id", "web1")))(t)
+	reply := testenv.Must(f.connectAs("web2", web2).GetPillar(f.ctx, &wire.PillarRequest{Grains: claim, Override: claim, Refresh: true}))(t)
 	printed{t, value.Repr(wire.Readable(reply.GetPillar()))}.has("for-web2").lacks("hunter2", "for-web1")
 }
 
@@ -182,7 +183,7 @@ func TestMinionCannotLeaveTheFileRoots(t *testing.T) {
 	f.wantFile("copy", "for all")
 
 	master, hash := f.connectAs("web1", f.Minions[0]), sha256.Sum256([]byte(secret))
-	manifest := must(master.GetManifest(f.ctx, &wire.ManifestRequest{}))(t)
+	manifest := testenv.Must(master.GetManifest(f.ctx, &wire.ManifestRequest{}))(t)
 	printed{t, string(manifest.GetManifest())}.has("public").lacks("secret", string(hash[:]))
 	for _, hash := range [][]byte{hash[:], []byte("../pillar/secret.sls")} {
 		if firstMessage(master.GetBlobs(f.ctx, &wire.BlobsRequest{Digest: manifest.GetDigest(), Hashes: [][]byte{hash}})) == nil {
@@ -198,7 +199,7 @@ func TestMinionCannotAnswerForAnother(t *testing.T) {
 	jid := f.send("web1", "cmd.run", f.gated("once"))
 	f.answer(f.session(web2), jid)
 	own := &wire.OwnJob{Job: &wire.Job{Jid: jid}, Result: wire.NewResult(job.Returned(0), value.String("forged"), "")}
-	must(f.connectAs("web2", web2).Report(f.ctx, own))(t)
+	testenv.Must(f.connectAs("web2", web2).Report(f.ctx, own))(t)
 	f.wantShutOut(f.connectAs("web1", web2))
 	f.awaitState(jid, "web1", job.Running)
 	f.open()
