@@ -54,7 +54,7 @@ func Open(ctx context.Context, path string, migrations fs.FS) (*DB, error) {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	db := &DB{
-		pool: pool, readers: Reader{&statements{on: pool}}, writes: make(chan *write),
+		pool: pool, readers: Reader{statements: &statements{on: pool}}, writes: make(chan *write),
 		closing: make(chan struct{}), closed: make(chan struct{}), committed: make(chan struct{}),
 	}
 	go db.writeLoop(conn)
@@ -121,14 +121,30 @@ func (s *statements) get(query string) (*sql.Stmt, error) {
 }
 
 // Reader runs queries, inside a transaction or outside one. They are short, and are not cancelled.
-type Reader struct{ statements *statements }
+type Reader struct {
+	statements *statements
+	failure    *error // a write's first; nil outside one
+}
+
+// run refuses every statement of a write after one has failed. SQLite may have ended the
+// transaction, as it does on a full disk, and would then commit each later statement by itself.
+func (r Reader) run(query string, use func(*sql.Stmt) error) error {
+	if r.failure != nil && *r.failure != nil {
+		return *r.failure
+	}
+	statement, err := r.statements.get(query)
+	if err == nil {
+		err = use(statement)
+	}
+	if r.failure != nil && !errors.Is(err, sql.ErrNoRows) {
+		*r.failure = err
+	}
+	return err
+}
 
 // Get scans one row into dest, and reports whether there was one.
 func (r Reader) Get(query string, args []any, dest ...any) (bool, error) {
-	statement, err := r.statements.get(query)
-	if err == nil {
-		err = statement.QueryRow(args...).Scan(dest...)
-	}
+	err := r.run(query, func(statement *sql.Stmt) error { return statement.QueryRow(args...).Scan(dest...) })
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
@@ -139,25 +155,26 @@ func (r Reader) Get(query string, args []any, dest ...any) (bool, error) {
 func Args(args ...any) []any { return args }
 
 // All returns every row, each scanned into the fields that columns points to.
-func All[T any](r Reader, query string, args []any, columns func(*T) []any) ([]T, error) {
-	statement, err := r.statements.get(query)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := statement.Query(args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(columns(&row)...); err != nil {
-			return nil, err
+func All[T any](r Reader, query string, args []any, columns func(*T) []any) (all []T, _ error) {
+	err := r.run(query, func(statement *sql.Stmt) error {
+		rows, err := statement.Query(args...)
+		if err != nil {
+			return err
 		}
-		all = append(all, row)
+		defer rows.Close()
+		for rows.Next() {
+			var row T
+			if err := rows.Scan(columns(&row)...); err != nil {
+				return err
+			}
+			all = append(all, row)
+		}
+		return rows.Err()
+	})
+	if err != nil {
+		return nil, err
 	}
-	return all, rows.Err()
+	return all, nil
 }
 
 // Column is All for a query with one column.

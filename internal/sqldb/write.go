@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -16,20 +17,19 @@ const (
 // ErrClosed says that the database has been closed.
 var ErrClosed = errors.New("the database is closed")
 
-// Tx is a transaction. It reads its own writes.
+// Tx is a transaction. It reads its own writes, and fails as a whole once any statement has failed.
 type Tx struct{ Reader }
 
 // Exec runs a statement, and returns how many rows it changed.
-func (tx Tx) Exec(query string, args ...any) (int64, error) {
-	statement, err := tx.statements.get(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := statement.Exec(args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+func (tx Tx) Exec(query string, args ...any) (changed int64, err error) {
+	err = tx.run(query, func(statement *sql.Stmt) error {
+		result, err := statement.Exec(args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
 }
 
 // Do is Exec without the count.
@@ -62,7 +62,7 @@ func (db *DB) Write(ctx context.Context, body func(Tx) error) error {
 func (db *DB) writeLoop(conn *sql.Conn) {
 	defer close(db.closed)
 	defer conn.Close()
-	tx := Tx{Reader{&statements{on: conn}}}
+	tx := Tx{Reader{statements: &statements{on: conn}}}
 	for {
 		select {
 		case <-db.closing:
@@ -110,7 +110,9 @@ func runAlone(tx Tx, w *write) error {
 	if err := tx.Do("SAVEPOINT one"); err != nil {
 		return err
 	}
-	if w.err = w.body(tx); w.err != nil {
+	var failure error
+	err := w.body(Tx{Reader{tx.statements, &failure}})
+	if w.err = cmp.Or(failure, err); w.err != nil {
 		if err := tx.Do("ROLLBACK TO one"); err != nil {
 			return w.err // SQLite has ended the whole transaction, as it does on a full disk
 		}
