@@ -76,7 +76,9 @@ func (m *Minion) load(source Source, role string, settings any) (err error) {
 		given.Set(key, v)
 		m.origins[key] = diag.Position{File: "the command line"}
 	}
-	upgradeOldNames(given)
+	if err := m.upgradeOldNames(given); err != nil {
+		return err
+	}
 	m.Opts = defaultPaths(source.Product, role, given)
 	m.Opts.Update(value.MapOf("conf_file", main, "config_dir", m.Dir, "__role", role))
 	m.Opts.Update(given)
@@ -169,13 +171,19 @@ func (m *Minion) readFile(path string) (*value.Map, error) {
 	return settings, nil
 }
 
-func upgradeOldNames(given *value.Map) {
+func (m *Minion) upgradeOldNames(given *value.Map) error {
 	if old, ok := given.Lookup("environment"); ok && given.Get("saltenv") == nil {
 		given.Set("saltenv", old)
 	}
-	if hours, ok := given.Get("keep_jobs").(value.Int); ok && !given.Has("keep_jobs_seconds") {
-		given.Set("keep_jobs_seconds", hours*3600)
+	if old := given.Get("keep_jobs"); old != nil && !given.Has("keep_jobs_seconds") {
+		hours, err := Seconds(old)
+		if err != nil {
+			return m.Errorf("keep_jobs", "must be a number of hours, not %s", value.Repr(old))
+		}
+		given.Set("keep_jobs_seconds", value.Int(hours.Seconds()*3600))
+		m.origins["keep_jobs_seconds"] = m.origins["keep_jobs"]
 	}
+	return nil
 }
 
 func defaultPaths(product, role string, given *value.Map) *value.Map {
