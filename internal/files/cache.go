@@ -121,3 +121,15 @@ func replace(root *os.Root, name string, content io.Reader, check func() error) 
 	}
 	return err
 }
+
+// makeWay removes what an older tree left where name must go: a folder of that name, or a file in place of a parent.
+func makeWay(root *os.Root, name string) {
+	for at := name; at != "."; at = path.Dir(at) {
+		if info, err := root.Lstat(at); err == nil {
+			if info.IsDir() == (at == name) {
+				_ = root.RemoveAll(at) // if it stays, the write says why
+			}
+			return
+		}
+	}
+}

@@ -160,5 +160,6 @@ func (r *Remote) Locate(ctx context.Context, saltenv, name string) (string, erro
 	defer root.Close()
 	name, _ = cleanPath(name)
 	name = path.Join("files", path.Clean("/"+saltenv), name)
+	makeWay(root, name)
 	return path.Join(r.cache.dir, name), replace(root, name, content, func() error { return nil })
 }
