@@ -10,12 +10,14 @@ import (
 	"github.com/brine-cm/brine/internal/mod/defaults"
 	"github.com/brine-cm/brine/internal/mod/dns"
 	"github.com/brine-cm/brine/internal/mod/environ"
+	"github.com/brine-cm/brine/internal/mod/event"
 	"github.com/brine-cm/brine/internal/mod/file"
 	"github.com/brine-cm/brine/internal/mod/git"
 	"github.com/brine-cm/brine/internal/mod/grains"
 	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/hashutil"
 	"github.com/brine-cm/brine/internal/mod/http"
+	"github.com/brine-cm/brine/internal/mod/key"
 	"github.com/brine-cm/brine/internal/mod/log"
 	"github.com/brine-cm/brine/internal/mod/match"
 	"github.com/brine-cm/brine/internal/mod/module"
@@ -24,6 +26,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/pillar"
 	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/mod/random"
+	"github.com/brine-cm/brine/internal/mod/saltutil"
 	"github.com/brine-cm/brine/internal/mod/service"
 	"github.com/brine-cm/brine/internal/mod/slsutil"
 	"github.com/brine-cm/brine/internal/mod/state"
@@ -51,12 +54,14 @@ func Modules() []decl.Module {
 		defaults.Module,
 		dns.Module(),
 		environ.Module,
+		event.Module,
 		file.Module(),
 		git.Module,
 		grains.Module,
 		group.Module,
 		hashutil.Module,
 		http.Module,
+		key.Module,
 		log.Module,
 		match.Module(),
 		module.Module,
@@ -65,6 +70,7 @@ func Modules() []decl.Module {
 		pillar.Module,
 		pkg.Module,
 		random.Module,
+		saltutil.Module(),
 		service.Module,
 		slsutil.Module,
 		state.Module,

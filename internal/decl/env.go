@@ -32,6 +32,8 @@ type Services struct {
 	Jobs Jobs
 	// Master is nil on a masterless minion.
 	Master Master
+	// Runners is nil except on a master.
+	Runners Runners
 }
 
 // Env is what the functions, states and templates of one job share. One

@@ -64,3 +64,9 @@ type Master interface {
 	// SendEvent returns once the master has stored the event.
 	SendEvent(ctx context.Context, tag string, data *value.Map) error
 }
+
+// Runners are a master's own functions, as its templates call them.
+type Runners interface {
+	// Call runs a function with a name such as "runner.mine.get".
+	Call(ctx context.Context, function string, args value.Args) (Result, error)
+}

@@ -22,6 +22,7 @@ import (
 const (
 	MinionKeyFile  = "brine-minion.key"
 	ClusterKeyFile = "brine-cluster.key"
+	PinFile        = "brine-master.pub"
 )
 
 // Status is what a master has decided about a key.
@@ -63,6 +64,18 @@ func LoadKey(path string) (ed25519.PrivateKey, error) {
 		return nil, err
 	}
 	return parsePEM[ed25519.PrivateKey](path, text, x509.ParsePKCS8PrivateKey)
+}
+
+// ReadPublic returns the public key in a file that holds either half of one.
+func ReadPublic(path string) (ed25519.PublicKey, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if private, err := parsePEM[ed25519.PrivateKey](path, text, x509.ParsePKCS8PrivateKey); err == nil {
+		return Public(private), nil
+	}
+	return parsePEM[ed25519.PublicKey](path, text, x509.ParsePKIXPublicKey)
 }
 
 // Public returns the public half of a key.

@@ -67,6 +67,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 		Config: c, Ledger: book, Sealer: sealer, Roster: minions, Files: files, Dispatcher: dispatcher, Modules: modules, Log: log,
 	}
 	runners := runner.New(services, orch.Module(services))
+	minions.Runners = runners
 	reactors, err := reactor.New(ctx, runners)
 	if err != nil {
 		return err

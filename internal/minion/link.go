@@ -31,7 +31,6 @@ const (
 	dialTimeout = 10 * time.Second
 	// Generous, because giving up on a master that is busy with handshakes only makes more of them.
 	handshakeTimeout = time.Minute
-	pinFile          = "brine-master.pub"
 )
 
 // link is the connection to one master, or to whichever of a failover group answers.
@@ -95,7 +94,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	pin := identity.Pin{File: filepath.Join(c.PKIDir, pinFile), Finger: c.MasterFinger}
+	pin := identity.Pin{File: filepath.Join(c.PKIDir, identity.PinFile), Finger: c.MasterFinger}
 	tls, err := identity.ClientTLS(c.ID, key, pin.Check)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package roster
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
@@ -27,8 +28,28 @@ func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map
 	as.Opts.Update(value.MapOf("id", id, "grains", grains))
 	env := decl.NewEnv(decl.Services{
 		Config: &as, Registry: r.registry, Node: subject{grains}, Files: roots, Log: r.log.With("minion", id),
+		Runners: fromPillar{r},
 	})
 	return pillar.Compile(ctx, env, request, r.config.PillarSafeRenderError)
+}
+
+// maxNesting bounds pillars that call a runner which compiles a pillar, and so on.
+const maxNesting = 3
+
+type nestingKey struct{}
+
+// fromPillar calls runners for one pillar's templates.
+type fromPillar struct{ *Roster }
+
+// Call gives up the compile's slot meanwhile: the runner may compile a pillar, or wait for a minion that needs one.
+func (p fromPillar) Call(ctx context.Context, function string, args value.Args) (decl.Result, error) {
+	depth, _ := ctx.Value(nestingKey{}).(int)
+	if depth >= maxNesting {
+		return decl.Result{}, fmt.Errorf("pillars and runners have called each other more than %d deep", maxNesting)
+	}
+	p.compiles.Release(1)
+	defer func() { _ = p.compiles.Acquire(context.WithoutCancel(ctx), 1) }() // only a cancelled context fails
+	return p.Runners.Call(context.WithValue(ctx, nestingKey{}, depth+1), function, args)
 }
 
 // subject is the minion whose pillar is being compiled, as that pillar's templates see it.

@@ -23,6 +23,9 @@ const MaxGrains = 1 << 20
 
 // Roster reads everything from the ledger, and caches nothing.
 type Roster struct {
+	// Runners are what pillar templates call through saltutil.runner. They are set before the master serves.
+	Runners decl.Runners
+
 	config   *config.Master
 	ledger   *ledger.Ledger
 	sealer   identity.Sealer
@@ -34,7 +37,8 @@ type Roster struct {
 // New returns a roster whose pillar templates may call the registry's functions.
 func New(c *config.Master, l *ledger.Ledger, sealer identity.Sealer, registry *decl.Registry, log *slog.Logger) *Roster {
 	// More than one for each core, because pillar templates may wait on commands.
-	return &Roster{c, l, sealer, registry, log, semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0)))}
+	compiles := semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0)))
+	return &Roster{config: c, ledger: l, sealer: sealer, registry: registry, log: log, compiles: compiles}
 }
 
 // Parse reads a target with the master's nodegroups.
