@@ -78,15 +78,18 @@ func (s *session) refreshIfStale(ctx context.Context) error {
 
 func (s *session) keepOpen(ctx context.Context) {
 	link, complaint := s.node.link, ""
+	var pause time.Duration
+	onConnect := func() { complaint, pause = "", 0 }
 	for ctx.Err() == nil {
-		err := link.attempt(ctx, func(fleet wire.FleetClient) error { return s.converse(ctx, fleet, func() { complaint = "" }) })
+		err := link.attempt(ctx, func(fleet wire.FleetClient) error { return s.converse(ctx, fleet, onConnect) })
 		if reason := status.Convert(err).Message(); reason != complaint && ctx.Err() == nil {
 			complaint = reason
 			s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
 		}
 		if status.Code(err) == codes.Unavailable {
-			// Bounded, so that a new reason, such as a changed key, is logged too.
-			waiting, cancel := context.WithTimeout(ctx, handshakeTimeout)
+			// Bounded, and short at first, so that a new reason, such as a changed key, is soon logged too.
+			pause = max(link.firstDelay(), min(2*pause, handshakeTimeout))
+			waiting, cancel := context.WithTimeout(ctx, pause)
 			link.awaitMaster(waiting)
 			cancel()
 		} else {
