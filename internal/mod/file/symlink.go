@@ -60,7 +60,7 @@ func planSymlink(h host.Reader, path string, a symlinkArgs) (decl.Plan, error) {
 		return planLinkOwner(h, now, p), nil
 	}
 	step := decl.Step{
-		Would:   fmt.Sprintf("Symlink %s to %s is set for creation", path, a.Target),
+		Would:   fmt.Sprintf("Symlink %s to %s is set for creation", path, a.Target) + a.parentNote(h, path),
 		Did:     fmt.Sprintf("Created new symlink %s -> %s", path, a.Target),
 		Changes: value.MapOf("new", path),
 	}
@@ -83,6 +83,18 @@ func planSymlink(h host.Reader, path string, a symlinkArgs) (decl.Plan, error) {
 		return makeSymlink(w.Writer, a.Target, path, p)
 	}
 	return decl.Steps(step), nil
+}
+
+// parentNote is what a dry run adds about a link whose folder is missing.
+func (a symlinkArgs) parentNote(h host.Reader, path string) string {
+	switch parent := filepath.Dir(path); {
+	case isDir(h, parent):
+		return ""
+	case a.MakeDirs:
+		return "\n" + parent + " will be created"
+	default:
+		return "\nDirectory " + parent + " for symlink is not present"
+	}
 }
 
 func inTheWay(path, kind, target string) string {

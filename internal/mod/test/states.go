@@ -41,13 +41,13 @@ func pretendedChanges() *value.Map {
 }
 
 type fixedArgs struct {
-	Name    value.Value      `arg:"name" doc:"Any name."`
-	Comment decl.Opt[string] `arg:"comment" doc:"The comment to report."`
-	Other   *value.Map       `arg:"**" doc:"When a watch fires, result and changes are reported. Others are ignored."`
+	Name    value.Value `arg:"name" doc:"Any name."`
+	Comment comment     `arg:"comment" doc:"The comment to report, or a list of its lines."`
+	Other   *value.Map  `arg:"**" doc:"When a watch fires, result and changes are reported. Others are ignored."`
 }
 
 func watchFired(_ context.Context, h decl.Reader, a fixedArgs) (decl.Plan, error) {
-	p := pretence{succeeds: true, did: a.Comment.Or("Watch statement fired."), expect: decl.Succeeded}
+	p := pretence{succeeds: true, did: a.Comment.or("Watch statement fired."), expect: decl.Succeeded}
 	p.would, p.changes = p.did, value.MapOf("Requisites with changes", h.State.Triggers)
 	if a.Other.Has("changes") {
 		p.changes = a.Other.Map("changes")
@@ -68,7 +68,7 @@ var nop = decl.State[fixedArgs]{
 var succeedWithoutChanges = decl.State[fixedArgs]{
 	Name: "test.succeed_without_changes", Doc: "Succeed, and report no changes.", Watch: watchFired,
 	Plan: func(_ context.Context, _ decl.Reader, a fixedArgs) (decl.Plan, error) {
-		return decl.Plan{Comment: a.Comment.Or("Success!")}, nil
+		return decl.Plan{Comment: a.Comment.or("Success!")}, nil
 	},
 }
 
@@ -76,7 +76,7 @@ var succeedWithChanges = decl.State[fixedArgs]{
 	Name: "test.succeed_with_changes", Doc: "Succeed, and pretend to have changed something.", Always: true, Watch: watchFired,
 	Plan: func(_ context.Context, _ decl.Reader, a fixedArgs) (decl.Plan, error) {
 		return pretence{
-			succeeds: true, changes: pretendedChanges(), did: a.Comment.Or("Success!"),
+			succeeds: true, changes: pretendedChanges(), did: a.Comment.or("Success!"),
 			would: "If we weren't testing, this would be successful with changes",
 		}.plan(), nil
 	},
@@ -86,7 +86,7 @@ var failWithoutChanges = decl.State[fixedArgs]{
 	Name: "test.fail_without_changes", Doc: "Fail, and report no changes.", Always: true, Watch: watchFired,
 	Plan: func(_ context.Context, _ decl.Reader, a fixedArgs) (decl.Plan, error) {
 		return pretence{
-			did: a.Comment.Or("Failure!"), would: "If we weren't testing, this would be a failure!", expect: decl.Failed,
+			did: a.Comment.or("Failure!"), would: "If we weren't testing, this would be a failure!", expect: decl.Failed,
 		}.plan(), nil
 	},
 }
@@ -95,7 +95,7 @@ var failWithChanges = decl.State[fixedArgs]{
 	Name: "test.fail_with_changes", Doc: "Fail, and pretend to have changed something.", Always: true, Watch: watchFired,
 	Plan: func(_ context.Context, _ decl.Reader, a fixedArgs) (decl.Plan, error) {
 		return pretence{
-			changes: pretendedChanges(), did: a.Comment.Or("Failure!"),
+			changes: pretendedChanges(), did: a.Comment.or("Failure!"),
 			would: "If we weren't testing, this would be failed with changes",
 		}.plan(), nil
 	},
@@ -117,17 +117,17 @@ func (c *chance) Parse(v value.Value) error {
 }
 
 type configurableArgs struct {
-	Name     value.Value      `arg:"name" doc:"Any name."`
-	Changes  chance           `arg:"changes" default:"true" doc:"Whether to report changes: True, False or Random."`
-	Result   chance           `arg:"result" default:"true" doc:"Whether to succeed: True, False or Random."`
-	Comment  decl.Opt[string] `arg:"comment" doc:"The comment to report."`
-	Warnings []string         `arg:"warnings" doc:"Warnings to report."`
+	Name     value.Value `arg:"name" doc:"Any name."`
+	Changes  chance      `arg:"changes" default:"true" doc:"Whether to report changes: True, False or Random."`
+	Result   chance      `arg:"result" default:"true" doc:"Whether to succeed: True, False or Random."`
+	Comment  comment     `arg:"comment" doc:"The comment to report, or a list of its lines."`
+	Warnings []string    `arg:"warnings" doc:"Warnings to report."`
 }
 
 var configurable = decl.State[configurableArgs]{
 	Name: "test.configurable_test_state", Doc: "Report the given result.", Always: true,
 	Plan: func(_ context.Context, _ decl.Reader, a configurableArgs) (decl.Plan, error) {
-		p := pretence{succeeds: bool(a.Result), did: a.Comment.Value, would: cmp.Or(a.Comment.Value, "This is a test")}
+		p := pretence{succeeds: bool(a.Result), did: a.Comment.text, would: cmp.Or(a.Comment.text, "This is a test")}
 		if a.Changes {
 			p.changes = pretendedChanges()
 		} else {
@@ -210,4 +210,26 @@ var checkPillar = decl.State[checkPillarArgs]{
 		}
 		return decl.Plan{Comment: comment}, nil
 	},
+}
+
+// comment is text, or a list of lines.
+type comment struct {
+	text  string
+	given bool
+}
+
+func (c *comment) Parse(v value.Value) error {
+	var lines []string
+	for _, line := range value.Listed(v) {
+		lines = append(lines, value.Str(line))
+	}
+	*c = comment{strings.Join(lines, "\n"), v != nil}
+	return nil
+}
+
+func (c comment) or(fallback string) string {
+	if c.given {
+		return c.text
+	}
+	return fallback
 }

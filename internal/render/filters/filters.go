@@ -164,6 +164,12 @@ func (c *call) text(v value.Value) string {
 }
 
 func (c *call) integer(v value.Value) int {
+	if truth, ok := v.(value.Bool); ok { // Python's bool is an int, and trees write tojson(true)
+		if truth {
+			return 1
+		}
+		return 0
+	}
 	n, ok := v.(value.Int)
 	if !ok {
 		c.mismatch("an integer", v)
