@@ -82,10 +82,10 @@ func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 	pattern := cmp.Or(f.accept, f.reject, f.remove, f.print, f.finger, "*")
 	switch {
 	case f.accept != "" || f.acceptAll:
-		from := candidates(identity.Rejected, f.includeRejected || f.includeAll, f.includeDenied)
+		from := keyring.Undecided(identity.Rejected, f.includeRejected || f.includeAll, f.includeDenied)
 		return f.change(ctx, store, printer, keyring.Match(keys, pattern, from...), pattern, identity.Accepted)
 	case f.reject != "" || f.rejectAll:
-		from := candidates(identity.Accepted, f.includeAccepted || f.includeAll, f.includeDenied)
+		from := keyring.Undecided(identity.Accepted, f.includeAccepted || f.includeAll, f.includeDenied)
 		return f.change(ctx, store, printer, keyring.Match(keys, pattern, from...), pattern, identity.Rejected)
 	case f.remove != "" || f.removeAll:
 		return f.change(ctx, store, printer, keyring.Match(keys, pattern, keyring.Statuses()...), pattern, "")
@@ -99,17 +99,6 @@ func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 		return usageError{err}
 	}
 	return printer.print(keyring.Names(keys, statuses...), "key")
-}
-
-func candidates(other identity.Status, withOther, withDenied bool) []identity.Status {
-	statuses := []identity.Status{identity.Pending}
-	if withOther {
-		statuses = append(statuses, other)
-	}
-	if withDenied {
-		statuses = append(statuses, identity.Denied)
-	}
-	return statuses
 }
 
 func printKeys(c *config.Master, printer *printer, keys []*wire.Key, pattern string, show keyring.Show, withMaster bool) error {

@@ -168,6 +168,17 @@ func (d *Dispatcher) Connected(minion string) bool {
 	return d.sessions[minion] != nil
 }
 
+// Present maps each minion that has a stream open to the address that it connects from.
+func (d *Dispatcher) Present() map[string]string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	addresses := make(map[string]string, len(d.sessions))
+	for minion, s := range d.sessions {
+		addresses[minion] = s.address
+	}
+	return addresses
+}
+
 // Send passes committed offers to the minions that are connected. The others get theirs when they connect.
 func (d *Dispatcher) Send(offers []ledger.Offer) {
 	d.mu.Lock()

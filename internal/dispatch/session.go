@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"sync"
 	"time"
+
+	grpcpeer "google.golang.org/grpc/peer"
 
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
@@ -33,6 +36,7 @@ type Stream interface {
 type session struct {
 	peer              identity.Peer
 	stream            Stream
+	address           string
 	welcomed, started time.Time
 	end               context.CancelCauseFunc
 	ended             chan struct{}
@@ -48,6 +52,9 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	s := &session{peer: peer, stream: stream, end: end, ended: make(chan struct{}), wake: make(chan struct{}, 1)}
+	if remote, ok := grpcpeer.FromContext(ctx); ok {
+		s.address, _, _ = net.SplitHostPort(remote.Addr.String()) // empty unless it is an IP address
+	}
 	hello, err := d.greet(s)
 	if err != nil {
 		return err

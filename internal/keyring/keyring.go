@@ -50,6 +50,25 @@ func Match(keys []*wire.Key, globs string, statuses ...identity.Status) []*wire.
 	})
 }
 
+// Listed returns the keys whose ids stand under their status in a listing of the form that Names gives.
+func Listed(keys []*wire.Key, listing *value.Map) []*wire.Key {
+	return slices.DeleteFunc(slices.Clone(keys), func(key *wire.Key) bool {
+		return !value.Contains(value.Listed(listing.Get(section(identity.Status(key.GetStatus())))), value.String(key.GetMinion()))
+	})
+}
+
+// Undecided lists the statuses that accepting or rejecting applies to: pending, and on request the opposite decision and denied.
+func Undecided(opposite identity.Status, withOpposite, withDenied bool) []identity.Status {
+	statuses := []identity.Status{identity.Pending}
+	if withOpposite {
+		statuses = append(statuses, opposite)
+	}
+	if withDenied {
+		statuses = append(statuses, identity.Denied)
+	}
+	return statuses
+}
+
 // Become returns the same keys with another status. The empty status deletes them.
 func Become(keys []*wire.Key, status identity.Status) []*wire.Key {
 	changed := make([]*wire.Key, len(keys))

@@ -42,6 +42,20 @@ func (l *Ledger) SetFacts(ctx context.Context, peer identity.Peer, grains, seale
 	})
 }
 
+// ForgetFacts makes the minions' grains, their pillar, or both unknown.
+func (l *Ledger) ForgetFacts(ctx context.Context, minions []string, grains, pillar bool) error {
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		for _, minion := range minions {
+			err := tx.Do(`UPDATE facts SET grains = CASE WHEN NOT $2 THEN grains END, pillar = CASE WHEN NOT $3 THEN pillar END
+				WHERE minion = $1`, minion, grains, pillar)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // Arrival is what a minion says when it connects.
 type Arrival struct {
 	// Started is when the minion's process started.

@@ -8,11 +8,25 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
 
 // CompilePillar compiles one minion's pillar. It sets the id grain, which a minion cannot choose for itself.
 func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map, request decl.PillarRequest) (*value.Map, error) {
+	return r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
+		return pillar.Compile(ctx, env, request, r.config.PillarSafeRenderError)
+	})
+}
+
+// PillarTop returns the pillar's top file as it renders for one minion.
+func (r *Roster) PillarTop(ctx context.Context, id string, grains *value.Map) (*value.Map, error) {
+	return r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
+		return top.NewTree(env).PillarTop(ctx, r.config.PillarEnv)
+	})
+}
+
+func (r *Roster) asMinion(ctx context.Context, id string, grains *value.Map, compile func(*decl.Env) (*value.Map, error)) (*value.Map, error) {
 	if err := r.compiles.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -30,7 +44,7 @@ func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map
 		Config: &as, Registry: r.registry, Node: subject{grains}, Files: roots, Log: r.log.With("minion", id),
 		Runners: fromPillar{r},
 	})
-	return pillar.Compile(ctx, env, request, r.config.PillarSafeRenderError)
+	return compile(env)
 }
 
 // maxNesting bounds pillars that call a runner which compiles a pillar, and so on.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
@@ -105,7 +106,11 @@ func (j *cachedJob) results() (*value.Map, error) {
 
 // describeJob is a job's entry in a listing.
 func describeJob(spec *wire.Job) *value.Map {
-	entry := value.MapOf("Function", spec.Fun(), "Arguments", spec.Arg(), "Target", spec.Tgt(), "Target-type", spec.GetTargetType(), "User", spec.GetUser())
+	arguments := spec.Arg()
+	if kind, _, _ := strings.Cut(value.Str(spec.Fun()), "."); kind == "runner" || kind == "wheel" {
+		arguments = value.ListOf() // as in Salt, they show only in the result
+	}
+	entry := value.MapOf("Function", spec.Fun(), "Arguments", arguments, "Target", spec.Tgt(), "Target-type", spec.GetTargetType(), "User", spec.GetUser())
 	if len(spec.GetMetadata()) > 0 {
 		entry.Set("Metadata", wire.Readable(spec.GetMetadata()))
 	}
@@ -172,7 +177,10 @@ func (s *Services) jobDetails(h decl.Reader, jid string) (*value.Map, error) {
 	}
 	records, err := j.results()
 	entry := describeJob(j.spec)
-	entry.Update(value.MapOf("Minions", j.minions(), "Result", records))
+	if !j.onMaster() {
+		entry.Set("Minions", value.Strings(j.minions()))
+	}
+	entry.Set("Result", records)
 	return entry, err
 }
 

@@ -2,12 +2,16 @@ package runner
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/keyring"
 	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/version"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -28,6 +32,19 @@ func (s *Services) manageModule() decl.Module {
 			},
 		},
 		&decl.Action[downArgs, []string]{Name: "manage.down", Doc: "List the minions that do not answer a ping.", Run: s.down},
+		&decl.Action[decl.NoArgs, *value.Map]{
+			Name: "manage.versions", Doc: "Group the minions by how the release of Salt that they match compares with the master's.", Run: s.versions,
+		},
+		&decl.Query[presenceArgs, value.Value]{
+			Name: "manage.present", Doc: "List the minions that are connected, without sending them a job.",
+			Traits: decl.Traits{Aliases: []string{"manage.list_state", "manage.alived", "manage.allowed", "manage.joined", "manage.reaped"}},
+			Run:    s.present,
+		},
+		&decl.Query[presenceArgs, []string]{
+			Name: "manage.not_present", Doc: "List the accepted minions that are not connected, without sending a job.",
+			Traits: decl.Traits{Aliases: []string{"manage.list_not_state", "manage.not_alived", "manage.not_allowed", "manage.not_joined", "manage.not_reaped"}},
+			Run:    s.absent,
+		},
 	}}
 }
 
@@ -78,4 +95,58 @@ func (s *Services) down(ctx context.Context, w decl.Writer, a downArgs) ([]strin
 	})
 	_, err = s.Dispatcher.ChangeKeys(ctx, keyring.Become(keys, ""))
 	return down, err
+}
+
+func (s *Services) versions(ctx context.Context, w decl.Writer, _ decl.NoArgs) (*value.Map, error) {
+	targets, err := s.Execute(ctx, Command{Requester: RequesterOf(w.Env), Target: value.String("*"), Function: "test.version"})
+	groups := value.NewMap()
+	for _, target := range targets {
+		label, release := "Minion offline", value.Value(value.Bool(false))
+		if target.GetReturned() {
+			release = wire.Readable(target.GetResult().GetValue())
+			labels := []string{"Minion requires update", "Up to date", "Minion newer than master"}
+			label = labels[1+slices.Compare(releaseNumbers(value.Str(release)), releaseNumbers(version.Salt))]
+		}
+		if !groups.Has(label) {
+			groups.Set(label, value.NewMap())
+		}
+		groups.Map(label).Set(target.GetMinion(), release)
+	}
+	groups.Set("Master", value.String(version.Salt))
+	return groups, err
+}
+
+func releaseNumbers(release string) (numbers []int) {
+	for part := range strings.SplitSeq(release, ".") {
+		number, _ := strconv.Atoi(part) // what is no number sorts first
+		numbers = append(numbers, number)
+	}
+	return numbers
+}
+
+type presenceArgs struct {
+	Subset words `arg:"subset" doc:"Consider only the minions with these ids."`
+	ShowIP bool  `arg:"show_ip" doc:"Map each connected minion to the address that it connects from."`
+}
+
+func (a presenceArgs) excludes(minion string) bool {
+	return len(a.Subset) > 0 && !slices.Contains(a.Subset, minion)
+}
+
+func (s *Services) present(_ context.Context, _ decl.Reader, a presenceArgs) (value.Value, error) {
+	addresses := s.Dispatcher.Present()
+	minions := slices.DeleteFunc(slices.Sorted(maps.Keys(addresses)), a.excludes)
+	if !a.ShowIP {
+		return value.Strings(minions), nil
+	}
+	shown := value.NewMap()
+	for _, minion := range minions {
+		shown.Set(minion, value.String(addresses[minion]))
+	}
+	return shown, nil
+}
+
+func (s *Services) absent(_ context.Context, _ decl.Reader, a presenceArgs) ([]string, error) {
+	accepted, err := s.resolve(value.String("*"), "glob")
+	return slices.DeleteFunc(accepted, func(minion string) bool { return a.excludes(minion) || s.Dispatcher.Connected(minion) }), err
 }

@@ -4,13 +4,20 @@ import "github.com/brine-cm/brine/internal/decl"
 
 func (s *Services) runnerModules() []decl.Module {
 	return []decl.Module{
+		s.cacheModule(),
+		configModule(),
+		s.docModule(),
 		s.eventModule(),
+		s.fileserverModule(),
 		s.jobsModule(),
 		s.manageModule(),
+		s.pillarModule(),
+		s.saltModule(),
+		saltutilModule(),
 		s.testModule(),
 	}
 }
 
 func (s *Services) wheelModules() []decl.Module {
-	return []decl.Module{}
+	return []decl.Module{s.keyModule(), s.minionsModule()}
 }

@@ -20,12 +20,13 @@ type section struct {
 
 // A rule gives SLS files to the minions that match its target.
 type rule struct {
-	target value.Value
-	kind   target.Kind
-	at     diag.Position
-	order  int
-	refs   []Ref
-	nested []rule // a subfilter
+	target  value.Value
+	kind    target.Kind
+	at      diag.Position
+	order   int
+	refs    []Ref
+	nested  []rule // a subfilter
+	written value.Value
 }
 
 // load returns the sections of an environment's top file, then those of the
@@ -123,7 +124,7 @@ func (p *parser) rules(saltenv string, body value.Value, at diag.Position) (rule
 		return nil, diag.Errorf(at, "the environment '%s' must map targets to lists of SLS names, but it is a %s", saltenv, value.TypeOf(body))
 	}
 	for expression, entries := range targets.Fields() {
-		r := rule{target: value.String(expression), kind: "compound", at: p.doc.KeyAt(targets, expression)}
+		r := rule{target: value.String(expression), kind: "compound", at: p.doc.KeyAt(targets, expression), written: entries}
 		if err := p.entries(&r, saltenv, entries); err != nil {
 			return nil, err
 		}

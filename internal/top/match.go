@@ -47,6 +47,28 @@ func (t *Tree) States(ctx context.Context, file, saltenv string) ([]Ref, error) 
 // Pillar returns what the pillar top files give this minion, in order. If
 // pillarenv is set, only that environment counts.
 func (t *Tree) Pillar(ctx context.Context, pillarenv string) ([]Ref, error) {
+	sections, err := t.pillarSections(ctx, pillarenv)
+	if err != nil {
+		return nil, err
+	}
+	return t.match(ctx, sections, pillarenv)
+}
+
+// PillarTop returns the pillar's top files, rendered and merged, with every target as it is written.
+func (t *Tree) PillarTop(ctx context.Context, pillarenv string) (*value.Map, error) {
+	sections, err := t.pillarSections(ctx, pillarenv)
+	merged := value.NewMap()
+	for _, s := range sections {
+		targets := value.NewMap()
+		for _, r := range s.rules {
+			targets.SetKey(r.target, r.written)
+		}
+		merged.Set(s.saltenv, targets)
+	}
+	return merged, err
+}
+
+func (t *Tree) pillarSections(ctx context.Context, pillarenv string) ([]section, error) {
 	envs, err := t.envs(ctx, pillarenv, nil)
 	if err != nil {
 		return nil, err
@@ -61,7 +83,7 @@ func (t *Tree) Pillar(ctx context.Context, pillarenv string) ([]Ref, error) {
 	for _, s := range sections {
 		slices.SortStableFunc(s.rules, func(a, b rule) int { return cmp.Compare(a.order, b.order) })
 	}
-	return t.match(ctx, sections, pillarenv)
+	return sections, nil
 }
 
 // envs lists the environments whose top files are read.

@@ -80,22 +80,25 @@ func (s syncer) plan(_ context.Context, _ decl.Reader, a syncStateArgs) (decl.Pl
 }
 
 func (s syncer) sync(ctx context.Context, w decl.Writer, a syncArgs) (warning string, _ error) {
-	found, err := s.extensions(ctx, w.Env, a.SaltEnvs)
-	if err != nil {
-		return "", err
-	}
-	if len(found) > 0 {
-		warning = fmt.Sprintf("Brine does not support Python extensions, and has not loaded those in %s", strings.Join(found, ", "))
-		w.Log.Warn(warning)
-	}
-	if a.Refresh {
+	warning, err := WarnOfExtensions(ctx, w.Env, s.kinds, a.SaltEnvs)
+	if err == nil && a.Refresh {
 		err = reloadGrains(ctx, w, slices.Contains(s.kinds, "grains") || slices.Contains(s.kinds, "pillar"))
 	}
 	return warning, err
 }
 
+// WarnOfExtensions logs and returns a warning if the environments, or all if none is named, hold Python extensions of the given kinds.
+func WarnOfExtensions(ctx context.Context, env *decl.Env, kinds, saltenvs []string) (warning string, _ error) {
+	found, err := extensions(ctx, env, kinds, saltenvs)
+	if len(found) > 0 {
+		warning = fmt.Sprintf("Brine does not support Python extensions, and has not loaded those in %s", strings.Join(found, ", "))
+		env.Log.Warn(warning)
+	}
+	return warning, err
+}
+
 // extensions lists the folders that hold Python files.
-func (s syncer) extensions(ctx context.Context, env *decl.Env, saltenvs []string) (folders []string, err error) {
+func extensions(ctx context.Context, env *decl.Env, kinds, saltenvs []string) (folders []string, err error) {
 	saltenvs = strings.FieldsFunc(strings.Join(saltenvs, ","), func(r rune) bool { return r == ',' || r == ' ' })
 	if len(saltenvs) == 0 {
 		if saltenvs, err = env.SaltEnvs(ctx); err != nil {
@@ -103,7 +106,7 @@ func (s syncer) extensions(ctx context.Context, env *decl.Env, saltenvs []string
 		}
 	}
 	for _, saltenv := range saltenvs {
-		for _, kind := range s.kinds {
+		for _, kind := range kinds {
 			dir := "_" + strings.Replace(kind, "proxymodules", "proxy", 1)
 			listed, err := env.Roots(saltenv).List(ctx, dir)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {

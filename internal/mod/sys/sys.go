@@ -42,10 +42,10 @@ func (s selection) modulesOf(names []string) []string {
 // describer makes one entry of a listing from a declaration.
 type describer func(summary string, params []decl.Param) value.Value
 
-func (s selection) functions(h decl.Reader, describe describer) (*value.Map, error) {
+func (s selection) functions(registry *decl.Registry, describe describer) (*value.Map, error) {
 	listing := value.NewMap()
-	for _, name := range s.of(h.Registry.FunctionNames()) {
-		f, err := h.Registry.Function(name)
+	for _, name := range s.of(registry.FunctionNames()) {
+		f, err := registry.Function(name)
 		if err != nil {
 			return nil, err
 		}
@@ -64,6 +64,11 @@ func (s selection) states(h decl.Reader, describe describer) (*value.Map, error)
 		listing.Set(name, describe(f.Doc, f.Params()))
 	}
 	return listing, nil
+}
+
+// Manual documents the registry's functions that match one of the patterns, or all of them.
+func Manual(registry *decl.Registry, patterns []string) (*value.Map, error) {
+	return selection{patterns}.functions(registry, manual)
 }
 
 func manual(summary string, params []decl.Param) value.Value {
@@ -116,13 +121,13 @@ func signature(_ string, params []decl.Param) value.Value {
 
 var doc = decl.Query[selection, *value.Map]{
 	Name: "sys.doc", Doc: "Return the documentation of execution functions.", Traits: decl.Traits{Tracked: true},
-	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) { return s.functions(h, manual) },
+	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) { return s.functions(h.Registry, manual) },
 }
 
 var argspec = decl.Query[selection, *value.Map]{
 	Name: "sys.argspec", Doc: "Return the arguments of execution functions.", Traits: decl.Traits{Tracked: true},
 	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) {
-		return s.functions(h, signature)
+		return s.functions(h.Registry, signature)
 	},
 }
 
