@@ -84,9 +84,9 @@ func (f *fleet) wantFile(name, want string) {
 	}
 }
 
-func (f *fleet) awaitFile(name, want string) {
+func (f *fleet) awaitRuns(want string) {
 	f.t.Helper()
-	testenv.Eventually(f.t, fmt.Sprintf("%s holds %q", name, want), func() bool { return f.read(name) == want })
+	testenv.Eventually(f.t, fmt.Sprintf("the runs are %q", want), func() bool { return f.read("runs") == want })
 }
 
 func (f *fleet) awaitLog(n *localfleet.Node, text string) {
@@ -157,8 +157,8 @@ func (f *fleet) send(args ...string) string {
 	return words[len(words)-1]
 }
 
-// awaitState reads the ledger until a target is in the wanted state, and returns its result.
-func (f *fleet) awaitState(jid, minion string, want job.State) printed {
+// awaitState reads the ledger until the job's one target is in the wanted state, and returns its result.
+func (f *fleet) awaitState(jid string, want job.State) printed {
 	f.t.Helper()
 	master := testenv.Must(client.Dial(f.ctx, testenv.Must(config.LoadMaster(config.Source{Product: "brine", Dir: f.Master.Path()}))(f.t)))(f.t)
 	defer master.Close()
@@ -167,11 +167,9 @@ func (f *fleet) awaitState(jid, minion string, want job.State) printed {
 	for {
 		target, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
-			f.t.Fatalf("on %s the job ended as %s, want %s: %v", minion, last.GetState(), want, wire.Readable(last.GetValue()))
+			f.t.Fatalf("the job ended as %s, want %s: %v", last.GetState(), want, wire.Readable(last.GetValue()))
 		}
-		if f.check(err); target.GetMinion() != minion {
-			continue
-		}
+		f.check(err)
 		if last = target.GetResult(); last.Outcome().State == want {
 			return printed{f.t, value.Repr(wire.Readable(last.GetValue()))}
 		}

@@ -33,22 +33,22 @@ func TestJobOutlivesAKilledMaster(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := startFleet(t, "web1")
 			jid := f.send("web1", "cmd.run", f.gated("once")+"; echo ended >> "+f.Path("runs"))
-			f.awaitFile("runs", "once\n")
+			f.awaitRuns("once\n")
 			f.Master.Crash()
 			if endsMeanwhile {
 				f.open()
-				f.awaitFile("runs", "once\nended\n")
+				f.awaitRuns("once\nended\n")
 			}
 			f.start(f.Master)
 			f.check(f.Minions[0].Await(f.ctx))
 			f.open()
-			f.awaitState(jid, "web1", job.Succeeded).has("passed")
+			f.awaitState(jid, job.Succeeded).has("passed")
 
 			// With the minion gone and the master's memory lost, only the ledger can know.
 			f.Minions[0].Crash()
 			f.Master.Crash()
 			f.start(f.Master)
-			f.awaitState(jid, "web1", job.Succeeded).has("passed")
+			f.awaitState(jid, job.Succeeded).has("passed")
 			f.wantFile("runs", "once\nended\n")
 		})
 	}
@@ -57,7 +57,7 @@ func TestJobOutlivesAKilledMaster(t *testing.T) {
 func TestCommandWaitsThroughARestartOfTheMaster(t *testing.T) {
 	f := startFleet(t, "web1")
 	_, wait := f.background(f.Master, "exec", "web1", "cmd.run", f.gated("once"))
-	f.awaitFile("runs", "once\n")
+	f.awaitRuns("once\n")
 	f.Master.Crash()
 	f.start(f.Master)
 	f.open()
@@ -68,11 +68,11 @@ func TestCommandWaitsThroughARestartOfTheMaster(t *testing.T) {
 func TestJobOfACrashedMinionIsInterruptedAndNotRunAgain(t *testing.T) {
 	f := startFleet(t, "web1")
 	jid := f.send("web1", "cmd.run", f.gated("once"))
-	f.awaitFile("runs", "once\n")
+	f.awaitRuns("once\n")
 	f.Minions[0].Crash()
 	f.open()
 	f.start(f.Minions[0])
-	f.awaitState(jid, "web1", job.Interrupted)
+	f.awaitState(jid, job.Interrupted)
 	f.wantFile("runs", "once\n")
 }
 
@@ -109,14 +109,14 @@ func TestQueueOutlivesTheDaemon(t *testing.T) {
 				f.gatedState(name)
 				jids = append(jids, f.send("web1", "state.apply", name, "queue=True"))
 			}
-			f.awaitFile("runs", "a\n")
-			f.awaitState(jids[2], "web1", job.Queued)
+			f.awaitRuns("a\n")
+			f.awaitState(jids[2], job.Queued)
 			f.check(c.end(f.Minions[0]))
 			f.start(f.Minions[0])
 			f.open()
-			f.awaitState(jids[0], "web1", c.first)
-			f.awaitState(jids[1], "web1", job.Succeeded)
-			f.awaitState(jids[2], "web1", job.Succeeded)
+			f.awaitState(jids[0], c.first)
+			f.awaitState(jids[1], job.Succeeded)
+			f.awaitState(jids[2], job.Succeeded)
 			f.wantFile("runs", "a\nb\nc\n")
 		})
 	}
@@ -129,12 +129,12 @@ func TestQueueIsSharedWithSaltCall(t *testing.T) {
 		f.gatedState(name)
 	}
 	_, first := f.background(web1, "call", "state.apply", "a")
-	f.awaitFile("runs", "a\n")
+	f.awaitRuns("a\n")
 	f.fails(f.Master, "exec", "web1", "state.apply", "b").has(`"state.apply" is running as PID`)
 	f.fails(web1, "call", "state.apply", "b").has(`"state.apply" is running as PID`)
 
 	second := f.send("web1", "state.apply", "b", "queue=True")
-	f.awaitState(second, "web1", job.Queued)
+	f.awaitState(second, job.Queued)
 	_, third := f.background(web1, "call", "state.apply", "c", "queue=True")
 	testenv.Eventually(t, "three runs are in the queue", func() bool {
 		return len(testenv.Must(os.ReadDir(web1.Path("data", "journal", "queue")))(t)) == 3
@@ -143,7 +143,7 @@ func TestQueueIsSharedWithSaltCall(t *testing.T) {
 	f.open()
 	first()
 	third()
-	f.awaitState(second, "web1", job.Succeeded)
+	f.awaitState(second, job.Succeeded)
 	f.wantFile("runs", "a\nb\nc\n")
 }
 
@@ -167,19 +167,19 @@ func TestOnlyAJobWithATTLReachesAMinionThatStartsLater(t *testing.T) {
 	stale := f.send("-t", "600", "web1", "cmd.run", f.gated("stale"))
 	expired := f.send("--ttl", "0.1", "web1", "cmd.run", f.gated("expired"))
 	wanted := f.send("--ttl", "600", "web1", "cmd.run", f.gated("wanted"))
-	f.awaitState(expired, "web1", job.Undelivered)
+	f.awaitState(expired, job.Undelivered)
 	f.Master.Crash()
 	f.start(f.Master)
 	f.start(f.Minions[0])
-	f.awaitState(wanted, "web1", job.Succeeded)
-	f.awaitState(stale, "web1", job.Undelivered)
+	f.awaitState(wanted, job.Succeeded)
+	f.awaitState(stale, job.Undelivered)
 	f.wantFile("runs", "wanted\n")
 }
 
 func TestBatchOutlivesItsClientAndItsMaster(t *testing.T) {
 	f := startFleet(t, "web1", "web2", "web3")
 	command, _ := f.background(f.Master, "exec", "-b", "1", "*", "cmd.run", f.gated("start")+"; echo end >> "+f.Path("runs"))
-	f.awaitFile("runs", "start\n")
+	f.awaitRuns("start\n")
 	f.check(command.Process.Kill())
 	if command.Wait() == nil {
 		t.Fatal("the command ended before its batch")
@@ -187,5 +187,5 @@ func TestBatchOutlivesItsClientAndItsMaster(t *testing.T) {
 	f.Master.Crash()
 	f.start(f.Master)
 	f.open()
-	f.awaitFile("runs", strings.Repeat("start\nend\n", 3))
+	f.awaitRuns(strings.Repeat("start\nend\n", 3))
 }

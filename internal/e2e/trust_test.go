@@ -201,9 +201,9 @@ func TestMinionCannotAnswerForAnother(t *testing.T) {
 	own := &wire.OwnJob{Job: &wire.Job{Jid: jid}, Result: wire.NewResult(job.Returned(0), value.String("forged"), "")}
 	testenv.Must(f.connectAs("web2", web2).Report(f.ctx, own))(t)
 	f.wantShutOut(f.connectAs("web1", web2))
-	f.awaitState(jid, "web1", job.Running)
+	f.awaitState(jid, job.Running)
 	f.open()
-	f.awaitState(jid, "web1", job.Succeeded).has("passed").lacks("forged")
+	f.awaitState(jid, job.Succeeded).has("passed").lacks("forged")
 }
 
 func TestMinionCannotFireTheMastersTags(t *testing.T) {
