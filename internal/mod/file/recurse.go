@@ -141,9 +141,9 @@ func planRecurse(ctx context.Context, h decl.Reader, dir string, a recurseArgs) 
 		t.steps[0].Changes = nil // as in Salt, the new files tell of it
 	}
 	if len(t.steps) > 0 {
-		t.steps[len(t.steps)-1].Did = "Recursively updated " + t.dir
+		t.steps[len(t.steps)-1].Did = "Recursively updated " + dir
 	}
-	return decl.Plan{Steps: t.steps, Comment: "The directory " + t.dir + " is in the correct state"}, nil
+	return decl.Plan{Steps: t.steps, Comment: "The directory " + dir + " is in the correct state"}, nil
 }
 
 func (t *treeCopy) add(heading string, step decl.Step) {

@@ -31,3 +31,12 @@ func TestRecurseFailuresChangeNothing(t *testing.T) {
 	s.refuses("recurse", "name: $/new, source: 'salt://t', template: jinja", "oops")
 	s.refuses("recurse", "name: $/out, source: 'salt://none', clean: True", "does not exist")
 }
+
+func TestRecurseNamesItsDirectoryAsWritten(t *testing.T) {
+	s := newScene(t, tree{}, tree{"t/a": "1"})
+	for _, want := range []string{"Recursively updated $/d/", "The directory $/d/ is in the correct state"} {
+		if got := s.run("recurse", "name: $/d/, source: 'salt://t'").Comment; got != s.expand(want) {
+			t.Errorf("got %q, want %q", got, s.expand(want))
+		}
+	}
+}
