@@ -18,6 +18,8 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
+const maxStartGrains = 1 << 20
+
 // maxBacklog bounds what waits to be sent to one minion. Past it the stream is
 // closed, and the minion gets its jobs from the ledger when it reconnects.
 const maxBacklog = 10000
@@ -59,10 +61,14 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	if err != nil {
 		return err
 	}
+	grains, err := wire.UnpackMap(hello.GetStartGrains(), maxStartGrains)
+	if err != nil {
+		d.log.Warn("leaving the grains out of a start event", "minion", peer.ID, "error", err)
+	}
 	// Joining comes before reading the ledger, so that no job falls between the two.
 	d.join(s)
 	defer d.leave(ctx, s)
-	offers, err := d.ledger.Connect(ctx, peer, ledger.Arrival{Started: s.started, Open: hello.GetOpen(), First: hello.GetFirst()})
+	offers, err := d.ledger.Connect(ctx, peer, ledger.Arrival{Started: s.started, Open: hello.GetOpen(), First: hello.GetFirst(), Grains: grains})
 	if err != nil {
 		return err
 	}

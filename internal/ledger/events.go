@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/brine-cm/brine/internal/identity"
@@ -44,7 +45,13 @@ func (l *Ledger) AddEvent(ctx context.Context, tag string, data *value.Map) erro
 
 // AddMinionEvent appends a minion's event, unless it has sent one with the same key before.
 func (l *Ledger) AddMinionEvent(ctx context.Context, peer identity.Peer, key, tag string, data *value.Map) error {
-	packed, err := wire.Pack(minionEvent(peer.ID, tag, data.Clone()))
+	if data = data.Clone(); strings.HasPrefix(tag, "salt/beacon/") {
+		// As in Salt, a beacon's keys are not wrapped.
+		data.Set("id", value.String(peer.ID))
+	} else {
+		data = minionEvent(peer.ID, tag, data)
+	}
+	packed, err := wire.Pack(data)
 	if err != nil {
 		return err
 	}
@@ -125,6 +132,9 @@ func (l *Ledger) returnEvent(jid job.ID, minion string) (*value.Map, error) {
 		"return", wire.Readable(result.GetValue()), "retcode", result.GetRetcode(), "jid", jid, "fun", spec.Fun(), "fun_args", spec.Arg())
 	if outputter := result.GetOutputter(); outputter != "" {
 		data.Set("out", value.String(outputter))
+	}
+	if name := spec.GetSchedule(); name != "" {
+		data.Set("schedule", value.String(name))
 	}
 	if metadata := wire.Readable(spec.GetMetadata()); metadata != nil {
 		data.Set("metadata", metadata)

@@ -64,6 +64,8 @@ type Arrival struct {
 	Open []string
 	// First says that this process has not connected before.
 	First bool
+	// Grains are those that the minion wants in its start event.
+	Grains *value.Map
 }
 
 // Connect notes that a minion is here, and returns the jobs that it is still to be offered, oldest first.
@@ -90,7 +92,11 @@ func (l *Ledger) Connect(ctx context.Context, peer identity.Peer, arrival Arriva
 		}
 		if tag := "salt/minion/" + peer.ID + "/start"; arrival.First {
 			text := "Minion " + peer.ID + " started at " + arrival.Started.Format(time.ANSIC)
-			err = errors.Join(err, addEvent(tx, tag, minionEvent(peer.ID, tag, value.String(text))))
+			event := minionEvent(peer.ID, tag, value.String(text))
+			if arrival.Grains != nil {
+				event.Set("grains", arrival.Grains)
+			}
+			err = errors.Join(err, addEvent(tx, tag, event))
 		}
 		return errors.Join(err, setConnected(tx, peer.ID, true))
 	})

@@ -461,9 +461,10 @@ func (*Up_Return) isUp_Message() {}
 type Hello struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Capability    uint32                 `protobuf:"varint,1,opt,name=capability,proto3" json:"capability,omitempty"`
-	UptimeMs      int64                  `protobuf:"varint,2,opt,name=uptime_ms,json=uptimeMs,proto3" json:"uptime_ms,omitempty"` // of the minion's process
-	Open          []string               `protobuf:"bytes,3,rep,name=open,proto3" json:"open,omitempty"`                          // this ledger's jobs that are in the journal and not acknowledged
-	First         bool                   `protobuf:"varint,4,opt,name=first,proto3" json:"first,omitempty"`                       // this process has not greeted this master before
+	UptimeMs      int64                  `protobuf:"varint,2,opt,name=uptime_ms,json=uptimeMs,proto3" json:"uptime_ms,omitempty"`         // of the minion's process
+	Open          []string               `protobuf:"bytes,3,rep,name=open,proto3" json:"open,omitempty"`                                  // this ledger's jobs that are in the journal and not acknowledged
+	First         bool                   `protobuf:"varint,4,opt,name=first,proto3" json:"first,omitempty"`                               // this process has not greeted this master before
+	StartGrains   []byte                 `protobuf:"bytes,5,opt,name=start_grains,json=startGrains,proto3" json:"start_grains,omitempty"` // packed map, for the start event
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +525,13 @@ func (x *Hello) GetFirst() bool {
 		return x.First
 	}
 	return false
+}
+
+func (x *Hello) GetStartGrains() []byte {
+	if x != nil {
+		return x.StartGrains
+	}
+	return nil
 }
 
 type Progress struct {
@@ -1273,14 +1281,15 @@ const file_fleet_proto_rawDesc = "" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.brine.v1.HelloH\x00R\x05hello\x120\n" +
 	"\bprogress\x18\x02 \x01(\v2\x12.brine.v1.ProgressH\x00R\bprogress\x12*\n" +
 	"\x06return\x18\x03 \x01(\v2\x10.brine.v1.ReturnH\x00R\x06returnB\t\n" +
-	"\amessage\"n\n" +
+	"\amessage\"\x91\x01\n" +
 	"\x05Hello\x12\x1e\n" +
 	"\n" +
 	"capability\x18\x01 \x01(\rR\n" +
 	"capability\x12\x1b\n" +
 	"\tuptime_ms\x18\x02 \x01(\x03R\buptimeMs\x12\x12\n" +
 	"\x04open\x18\x03 \x03(\tR\x04open\x12\x14\n" +
-	"\x05first\x18\x04 \x01(\bR\x05first\"D\n" +
+	"\x05first\x18\x04 \x01(\bR\x05first\x12!\n" +
+	"\fstart_grains\x18\x05 \x01(\fR\vstartGrains\"D\n" +
 	"\bProgress\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x10\n" +

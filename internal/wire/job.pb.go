@@ -98,7 +98,8 @@ type Job struct {
 	User       string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
 	Metadata   []byte                 `protobuf:"bytes,8,opt,name=metadata,proto3" json:"metadata,omitempty"` // packed
 	// How long the job, or the jobs that a runner sends, have to reach a minion. With 0, the master's setting.
-	TimeoutMs     int64 `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	TimeoutMs     int64  `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	Schedule      string `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,6 +197,13 @@ func (x *Job) GetTimeoutMs() int64 {
 	return 0
 }
 
+func (x *Job) GetSchedule() string {
+	if x != nil {
+		return x.Schedule
+	}
+	return ""
+}
+
 // Result is how a job ended on one minion.
 type Result struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -275,7 +283,7 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"positional\x18\x02 \x01(\fR\n" +
 	"positional\x12\x14\n" +
-	"\x05named\x18\x03 \x01(\fR\x05named\"\xff\x01\n" +
+	"\x05named\x18\x03 \x01(\fR\x05named\"\x9b\x02\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12$\n" +
 	"\x05calls\x18\x02 \x03(\v2\x0e.brine.v1.CallR\x05calls\x12\x1a\n" +
@@ -287,7 +295,9 @@ const file_job_proto_rawDesc = "" +
 	"\x04user\x18\a \x01(\tR\x04user\x12\x1a\n" +
 	"\bmetadata\x18\b \x01(\fR\bmetadata\x12\x1d\n" +
 	"\n" +
-	"timeout_ms\x18\t \x01(\x03R\ttimeoutMs\"l\n" +
+	"timeout_ms\x18\t \x01(\x03R\ttimeoutMs\x12\x1a\n" +
+	"\bschedule\x18\n" +
+	" \x01(\tR\bschedule\"l\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aretcode\x18\x02 \x01(\x03R\aretcode\x12\x14\n" +
