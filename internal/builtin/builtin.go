@@ -20,6 +20,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/key"
 	"github.com/brine-cm/brine/internal/mod/log"
 	"github.com/brine-cm/brine/internal/mod/match"
+	"github.com/brine-cm/brine/internal/mod/mine"
 	"github.com/brine-cm/brine/internal/mod/module"
 	"github.com/brine-cm/brine/internal/mod/netaddress"
 	"github.com/brine-cm/brine/internal/mod/network"
@@ -64,6 +65,7 @@ func Modules() []decl.Module {
 		key.Module,
 		log.Module,
 		match.Module(),
+		mine.Module,
 		module.Module,
 		netaddress.Module,
 		network.Module,

@@ -95,6 +95,11 @@ type Minion struct {
 	BackupMode         string      `opt:"backup_mode" default:"''"`
 	HashType           string      `opt:"hash_type" default:"sha256"`
 
+	MineEnabled         bool       `opt:"mine_enabled" default:"true"`
+	MineFunctions       *value.Map `opt:"mine_functions" default:"{}"`
+	MineIntervalMinutes float64    `opt:"mine_interval" default:"60"`
+	MineReturnJob       bool       `opt:"mine_return_job" default:"false"`
+
 	ProxyHost     string   `opt:"proxy_host" default:"''"`
 	ProxyPort     int      `opt:"proxy_port" default:"0"`
 	ProxyUsername string   `opt:"proxy_username" default:"''"`

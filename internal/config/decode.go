@@ -89,6 +89,10 @@ func decodeField(field any, v value.Value) (err error) {
 		if *field, err = strconv.Atoi(value.Str(v)); err != nil || *field < 0 {
 			return fmt.Errorf("must be a whole number that is not negative, not %s", value.Repr(v))
 		}
+	case *float64:
+		if *field, err = strconv.ParseFloat(value.Str(v), 64); err != nil || !(*field >= 0 && *field <= 1e8) {
+			return fmt.Errorf("must be a number from 0 to 100000000, not %s", value.Repr(v))
+		}
 	case *time.Duration:
 		*field, err = Seconds(v)
 	case **value.Map:

@@ -37,7 +37,7 @@ const (
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
 		process_count_max modules_max_memory random_startup_delay grains_refresh_every discovery features gpg_* master_stats*
 		presence_events auth_events preserve_minion_cache permissive_pki_access master_sign_* master_roots autoload_dynamic_modules
-		beacons* schedule* mine_* startup_states sls_list top_file start_event_grains autosign_* max_event_size`
+		beacons* schedule* startup_states sls_list top_file start_event_grains autosign_* max_event_size`
 
 	// Ignoring these would weaken security, so Brine refuses them.
 	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist autoreject_file

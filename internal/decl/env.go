@@ -32,6 +32,8 @@ type Services struct {
 	Jobs Jobs
 	// Master is nil on a masterless minion.
 	Master Master
+	// Mine is nil where there is neither a minion nor a master.
+	Mine Mine
 	// Runners is nil except on a master.
 	Runners Runners
 }

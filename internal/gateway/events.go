@@ -35,7 +35,7 @@ func (g *gateway) spend(minion string) error {
 		limiter, _ = g.limiters.LoadOrStore(minion, rate.NewLimiter(writesPerSecond, writeBurst))
 	}
 	if !limiter.(*rate.Limiter).Allow() {
-		return status.Errorf(codes.ResourceExhausted, "this minion is past its limit of %d events and reports a second", writesPerSecond)
+		return status.Errorf(codes.ResourceExhausted, "this minion is past its limit of %d events, reports and changes to the mine a second", writesPerSecond)
 	}
 	return nil
 }

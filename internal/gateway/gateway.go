@@ -51,6 +51,7 @@ type gateway struct {
 	Services
 	enrolments *rate.Limiter
 	limiters   sync.Map // of a minion's id to its *rate.Limiter
+	queries    sync.Map // the same, for reading the mine
 }
 
 // NewServer returns the gRPC server that minions connect to.

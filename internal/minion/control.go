@@ -25,6 +25,7 @@ type request struct {
 	Refresh decl.Refreshable `json:"refresh,omitempty"`
 	Changed *journal.Key     `json:"changed,omitempty"`
 	Cancel  *journal.Key     `json:"cancel,omitempty"`
+	Mine    bool             `json:"mine,omitempty"`
 }
 
 type response struct {

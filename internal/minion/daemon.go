@@ -60,6 +60,7 @@ func Run(ctx context.Context, c *config.Minion, log *slog.Logger) error {
 	d.recover(ctx)
 	d.tasks.Go(func() { d.serveControl(ctx, listener) })
 	d.tasks.Go(func() { d.tidy(ctx) })
+	d.keepMine(ctx)
 	for _, s := range d.sessions {
 		d.tasks.Go(func() { s.keepOpen(ctx) })
 	}
@@ -104,6 +105,9 @@ func (d *daemon) handle(ctx context.Context, r request) error {
 	switch {
 	case r.Changed != nil:
 		d.changed(*r.Changed)
+		return nil
+	case r.Mine:
+		d.publishMine(ctx)
 		return nil
 	case r.Cancel != nil:
 		d.launcher.cancel(*r.Cancel)

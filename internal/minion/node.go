@@ -62,8 +62,8 @@ func (n *node) compile(ctx context.Context, r decl.PillarRequest, refresh bool) 
 			return nil, err
 		}
 		defer roots.Close()
-		env := decl.NewEnv(decl.Services{Config: c, Registry: n.registry, Node: n, Files: roots, Log: n.log})
-		return pillar.Compile(ctx, env, r, false)
+		env := decl.NewEnv(decl.Services{Config: c, Registry: n.registry, Node: n, Files: roots, Log: n.log, Mine: mine{n}})
+		return pillar.Compile(context.WithValue(ctx, compilingKey{}, true), env, r, false)
 	}
 	grains, err := n.Grains(ctx)
 	if err != nil {

@@ -24,6 +24,9 @@ import (
 type session struct {
 	daemon *daemon
 	node   *node
+	mine   *mineKeeper
+	// met closes at the first greeting, when the pillar is loaded.
+	met chan struct{}
 
 	greeted   bool
 	connected atomic.Bool
@@ -36,6 +39,7 @@ type session struct {
 
 func newSession(d *daemon, n *node) *session {
 	s := &session{daemon: d, node: n, dirty: map[journal.Key]struct{}{}, wake: make(chan struct{}, 1)}
+	s.mine, s.met = newMineKeeper(s), make(chan struct{})
 	s.stale.Store(true)
 	return s
 }
@@ -155,6 +159,9 @@ func (c *conversation) greet(ctx context.Context) error {
 		if c.mark(key); key.Ledger == c.ledger {
 			hello.Open = append(hello.Open, string(key.JID))
 		}
+	}
+	if c.mine.ask(); !c.greeted {
+		close(c.met)
 	}
 	c.greeted, hello.UptimeMs = true, time.Since(c.daemon.began).Milliseconds()
 	c.send(&wire.Up{Message: &wire.Up_Hello{Hello: hello}})

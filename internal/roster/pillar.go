@@ -42,7 +42,7 @@ func (r *Roster) asMinion(ctx context.Context, id string, grains *value.Map, com
 	as.Opts.Update(value.MapOf("id", id, "grains", grains))
 	env := decl.NewEnv(decl.Services{
 		Config: &as, Registry: r.registry, Node: subject{grains}, Files: roots, Log: r.log.With("minion", id),
-		Runners: fromPillar{r},
+		Runners: fromPillar{r}, Mine: r.mineInPillar(id, grains),
 	})
 	return compile(env)
 }

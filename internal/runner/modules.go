@@ -11,6 +11,7 @@ func (s *Services) runnerModules() []decl.Module {
 		s.fileserverModule(),
 		s.jobsModule(),
 		s.manageModule(),
+		s.mineModule(),
 		s.pillarModule(),
 		s.saltModule(),
 		saltutilModule(),

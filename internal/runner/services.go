@@ -39,7 +39,7 @@ func (s *Services) LocalEnv(jid string, registry *decl.Registry) (_ *decl.Env, r
 	}
 	return decl.NewEnv(decl.Services{
 		Config: &s.Config.Minion, Registry: registry, Node: self{s}, Master: self{s}, Files: roots, Log: s.Log, JID: jid,
-		Runners: s.Roster.Runners,
+		Runners: s.Roster.Runners, Mine: s.Roster.Mine(),
 	}), roots.Close, nil
 }
 

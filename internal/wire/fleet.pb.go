@@ -1256,7 +1256,8 @@ var File_fleet_proto protoreflect.FileDescriptor
 
 const file_fleet_proto_rawDesc = "" +
 	"\n" +
-	"\vfleet.proto\x12\bbrine.v1\x1a\tjob.proto\"\x06\n" +
+	"\vfleet.proto\x12\bbrine.v1\x1a\tjob.proto\x1a\n" +
+	"mine.proto\"\x06\n" +
 	"\x04Done\"\x0e\n" +
 	"\fEnrolRequest\"$\n" +
 	"\n" +
@@ -1333,7 +1334,7 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\"3\n" +
 	"\tBlobChunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\bR\x04last2\x88\x03\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last2\xf7\x03\n" +
 	"\x05Fleet\x127\n" +
 	"\x05Enrol\x12\x16.brine.v1.EnrolRequest\x1a\x14.brine.v1.EnrolReply(\x01\x12+\n" +
 	"\aSession\x12\f.brine.v1.Up\x1a\x0e.brine.v1.Down(\x010\x01\x12;\n" +
@@ -1341,7 +1342,9 @@ const file_fleet_proto_rawDesc = "" +
 	"\vGetManifest\x12\x19.brine.v1.ManifestRequest\x1a\x17.brine.v1.ManifestReply\x129\n" +
 	"\bGetBlobs\x12\x16.brine.v1.BlobsRequest\x1a\x13.brine.v1.BlobChunk0\x01\x12*\n" +
 	"\x06Report\x12\x10.brine.v1.OwnJob\x1a\x0e.brine.v1.Done\x122\n" +
-	"\tSendEvent\x12\x15.brine.v1.MinionEvent\x1a\x0e.brine.v1.DoneB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"\tSendEvent\x12\x15.brine.v1.MinionEvent\x1a\x0e.brine.v1.Done\x125\n" +
+	"\bSyncMine\x12\x13.brine.v1.MineOffer\x1a\x14.brine.v1.MineWanted\x126\n" +
+	"\aGetMine\x12\x13.brine.v1.MineQuery\x1a\x16.brine.v1.MineFindingsB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_fleet_proto_rawDescOnce sync.Once
@@ -1380,6 +1383,10 @@ var file_fleet_proto_goTypes = []any{
 	(*BlobChunk)(nil),       // 20: brine.v1.BlobChunk
 	(*Job)(nil),             // 21: brine.v1.Job
 	(*Result)(nil),          // 22: brine.v1.Result
+	(*MineOffer)(nil),       // 23: brine.v1.MineOffer
+	(*MineQuery)(nil),       // 24: brine.v1.MineQuery
+	(*MineWanted)(nil),      // 25: brine.v1.MineWanted
+	(*MineFindings)(nil),    // 26: brine.v1.MineFindings
 }
 var file_fleet_proto_depIdxs = []int32{
 	4,  // 0: brine.v1.Down.welcome:type_name -> brine.v1.Welcome
@@ -1400,15 +1407,19 @@ var file_fleet_proto_depIdxs = []int32{
 	19, // 15: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
 	10, // 16: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
 	11, // 17: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
-	2,  // 18: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
-	3,  // 19: brine.v1.Fleet.Session:output_type -> brine.v1.Down
-	13, // 20: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
-	15, // 21: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
-	20, // 22: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
-	0,  // 23: brine.v1.Fleet.Report:output_type -> brine.v1.Done
-	0,  // 24: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
-	18, // [18:25] is the sub-list for method output_type
-	11, // [11:18] is the sub-list for method input_type
+	23, // 18: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
+	24, // 19: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
+	2,  // 20: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
+	3,  // 21: brine.v1.Fleet.Session:output_type -> brine.v1.Down
+	13, // 22: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
+	15, // 23: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
+	20, // 24: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
+	0,  // 25: brine.v1.Fleet.Report:output_type -> brine.v1.Done
+	0,  // 26: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
+	25, // 27: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
+	26, // 28: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
+	20, // [20:29] is the sub-list for method output_type
+	11, // [11:20] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
 	11, // [11:11] is the sub-list for extension extendee
 	0,  // [0:11] is the sub-list for field type_name
@@ -1420,6 +1431,7 @@ func file_fleet_proto_init() {
 		return
 	}
 	file_job_proto_init()
+	file_mine_proto_init()
 	file_fleet_proto_msgTypes[3].OneofWrappers = []any{
 		(*Down_Welcome)(nil),
 		(*Down_Offer)(nil),

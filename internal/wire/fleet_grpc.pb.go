@@ -29,6 +29,8 @@ const (
 	Fleet_GetBlobs_FullMethodName    = "/brine.v1.Fleet/GetBlobs"
 	Fleet_Report_FullMethodName      = "/brine.v1.Fleet/Report"
 	Fleet_SendEvent_FullMethodName   = "/brine.v1.Fleet/SendEvent"
+	Fleet_SyncMine_FullMethodName    = "/brine.v1.Fleet/SyncMine"
+	Fleet_GetMine_FullMethodName     = "/brine.v1.Fleet/GetMine"
 )
 
 // FleetClient is the client API for Fleet service.
@@ -46,6 +48,8 @@ type FleetClient interface {
 	// Report records a job that the minion started itself.
 	Report(ctx context.Context, in *OwnJob, opts ...grpc.CallOption) (*Done, error)
 	SendEvent(ctx context.Context, in *MinionEvent, opts ...grpc.CallOption) (*Done, error)
+	SyncMine(ctx context.Context, in *MineOffer, opts ...grpc.CallOption) (*MineWanted, error)
+	GetMine(ctx context.Context, in *MineQuery, opts ...grpc.CallOption) (*MineFindings, error)
 }
 
 type fleetClient struct {
@@ -141,6 +145,26 @@ func (c *fleetClient) SendEvent(ctx context.Context, in *MinionEvent, opts ...gr
 	return out, nil
 }
 
+func (c *fleetClient) SyncMine(ctx context.Context, in *MineOffer, opts ...grpc.CallOption) (*MineWanted, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MineWanted)
+	err := c.cc.Invoke(ctx, Fleet_SyncMine_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *fleetClient) GetMine(ctx context.Context, in *MineQuery, opts ...grpc.CallOption) (*MineFindings, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MineFindings)
+	err := c.cc.Invoke(ctx, Fleet_GetMine_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // FleetServer is the server API for Fleet service.
 // All implementations must embed UnimplementedFleetServer
 // for forward compatibility.
@@ -156,6 +180,8 @@ type FleetServer interface {
 	// Report records a job that the minion started itself.
 	Report(context.Context, *OwnJob) (*Done, error)
 	SendEvent(context.Context, *MinionEvent) (*Done, error)
+	SyncMine(context.Context, *MineOffer) (*MineWanted, error)
+	GetMine(context.Context, *MineQuery) (*MineFindings, error)
 	mustEmbedUnimplementedFleetServer()
 }
 
@@ -186,6 +212,12 @@ func (UnimplementedFleetServer) Report(context.Context, *OwnJob) (*Done, error) 
 }
 func (UnimplementedFleetServer) SendEvent(context.Context, *MinionEvent) (*Done, error) {
 	return nil, status.Error(codes.Unimplemented, "method SendEvent not implemented")
+}
+func (UnimplementedFleetServer) SyncMine(context.Context, *MineOffer) (*MineWanted, error) {
+	return nil, status.Error(codes.Unimplemented, "method SyncMine not implemented")
+}
+func (UnimplementedFleetServer) GetMine(context.Context, *MineQuery) (*MineFindings, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetMine not implemented")
 }
 func (UnimplementedFleetServer) mustEmbedUnimplementedFleetServer() {}
 func (UnimplementedFleetServer) testEmbeddedByValue()               {}
@@ -305,6 +337,42 @@ func _Fleet_SendEvent_Handler(srv interface{}, ctx context.Context, dec func(int
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Fleet_SyncMine_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MineOffer)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FleetServer).SyncMine(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Fleet_SyncMine_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FleetServer).SyncMine(ctx, req.(*MineOffer))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Fleet_GetMine_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MineQuery)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FleetServer).GetMine(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Fleet_GetMine_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FleetServer).GetMine(ctx, req.(*MineQuery))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Fleet_ServiceDesc is the grpc.ServiceDesc for Fleet service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -327,6 +395,14 @@ var Fleet_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SendEvent",
 			Handler:    _Fleet_SendEvent_Handler,
+		},
+		{
+			MethodName: "SyncMine",
+			Handler:    _Fleet_SyncMine_Handler,
+		},
+		{
+			MethodName: "GetMine",
+			Handler:    _Fleet_GetMine_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

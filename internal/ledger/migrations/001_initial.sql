@@ -30,6 +30,19 @@ CREATE TABLE facts (
     pillar BLOB  -- packed, then sealed under the cluster key; NULL is unknown
 );
 
+CREATE TABLE mine (
+    name       TEXT   NOT NULL,
+    minion     TEXT   NOT NULL REFERENCES minions (id) ON DELETE CASCADE,
+    digest     BLOB   NOT NULL,
+    size       BIGINT NOT NULL,
+    cleared_at BIGINT NOT NULL DEFAULT 0, -- if not 0, an operator has dropped the content
+    allow_type TEXT   NOT NULL,
+    allow      BLOB, -- packed target of the minions that may read it; NULL for all
+    value      BLOB, -- packed
+    PRIMARY KEY (name, minion)
+);
+CREATE INDEX mine_owner ON mine (minion);
+
 CREATE TABLE jobs (
     jid        TEXT PRIMARY KEY,
     spec       BLOB    NOT NULL, -- a wire.Job

@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/mine"
+	"github.com/brine-cm/brine/internal/target"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+type mineOwners struct {
+	Target     value.Value `arg:"tgt,required" doc:"The minions."`
+	TargetType string      `arg:"tgt_type" default:"glob" doc:"The kind of target."`
+}
+
+type updateMineArgs struct {
+	mineOwners
+	Clear     bool       `arg:"clear" default:"false" doc:"Drop every other entry."`
+	Functions *value.Map `arg:"mine_functions" doc:"The functions to call instead of the configured ones."`
+}
+
+type clearMineEntryArgs struct {
+	mineOwners
+	Name string `arg:"clear_mine_func_flag,required,alias=clear_mine_func" doc:"The entry's name."`
+}
+
+func (s *Services) mineModule() decl.Module {
+	return decl.Module{Name: "mine", Defs: []decl.Def{
+		&decl.Query[mine.Query, *value.Map]{
+			Name: "mine.get", Doc: "Return a mapping of minions to what they have published under a name, whatever its allow_tgt.",
+			Run: func(ctx context.Context, h decl.Reader, q mine.Query) (*value.Map, error) {
+				return q.Answer(ctx, h.Env, "")
+			},
+		},
+		&decl.Action[updateMineArgs, decl.Result]{Name: "mine.update", Doc: "Run mine.update on minions.", Run: s.updateMine},
+		&decl.Query[mineOwners, *value.Map]{Name: "cache.mine", Doc: "Return all the mine entries of minions.", Run: s.listMine},
+		&decl.Action[mineOwners, bool]{
+			Name: "cache.clear_mine", Doc: "Drop the mine entries of minions from this master, until they make them anew.",
+			Run: func(ctx context.Context, _ decl.Writer, a mineOwners) (bool, error) {
+				return true, s.clearMine(ctx, a, "")
+			},
+		},
+		&decl.Action[clearMineEntryArgs, bool]{
+			Name: "cache.clear_mine_func", Doc: "Drop one mine entry of minions from this master, until they make it anew.",
+			Run: func(ctx context.Context, _ decl.Writer, a clearMineEntryArgs) (bool, error) {
+				if a.Name == "" {
+					return false, errors.New("clear_mine_func_flag must name an entry")
+				}
+				return true, s.clearMine(ctx, a.mineOwners, a.Name)
+			},
+		},
+	}}
+}
+
+func (s *Services) resolveOwners(a mineOwners) ([]string, error) {
+	parsed, err := s.Roster.Parse(a.Target, target.Kind(a.TargetType), "")
+	if err != nil {
+		return nil, err
+	}
+	return s.Roster.Resolve(parsed)
+}
+
+func (s *Services) updateMine(ctx context.Context, w decl.Writer, a updateMineArgs) (decl.Result, error) {
+	targets, err := s.Execute(ctx, Command{
+		Requester: RequesterOf(w.Env), Target: a.Target, TargetType: a.TargetType, Function: "mine.update",
+		Args: value.Args{Named: value.MapOf("clear", a.Clear, "mine_functions", a.Functions.Clone())},
+	})
+	returns, retcode := value.NewMap(), 0
+	for _, t := range targets {
+		if t.GetReturned() {
+			returns.Set(t.GetMinion(), wire.Readable(t.GetResult().GetValue()))
+		} else {
+			w.Log.Warn("a minion has not updated its mine", "minion", t.GetMinion(), "state", t.GetResult().GetState())
+		}
+		if !t.GetReturned() || t.GetResult().GetRetcode() != 0 {
+			retcode = 1
+		}
+	}
+	return decl.Result{Value: returns, Retcode: retcode}, err
+}
+
+func (s *Services) listMine(_ context.Context, _ decl.Reader, a mineOwners) (*value.Map, error) {
+	minions, err := s.resolveOwners(a)
+	if err != nil {
+		return nil, err
+	}
+	all := value.NewMap()
+	for _, minion := range minions {
+		findings, err := s.Ledger.MineOf(minion)
+		if err != nil {
+			return nil, err
+		}
+		entries := value.NewMap()
+		for _, finding := range findings {
+			entries.Set(finding.GetName(), wire.Readable(finding.GetValue()))
+		}
+		all.Set(minion, entries)
+	}
+	return all, nil
+}
+
+func (s *Services) clearMine(ctx context.Context, a mineOwners, name string) error {
+	minions, err := s.resolveOwners(a)
+	if err != nil {
+		return err
+	}
+	return s.Ledger.ClearMine(ctx, minions, name)
+}
