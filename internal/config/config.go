@@ -49,6 +49,7 @@ type Minion struct {
 	MasterPort         int           `opt:"master_port" default:"4506"`
 	MasterType         string        `opt:"master_type" default:"str"`
 	MasterFinger       string        `opt:"master_finger" default:"''"`
+	AutosignGrains     []string      `opt:"autosign_grains" default:"[]"`
 	MasterWait         time.Duration `opt:"master_wait_seconds" default:"900"`
 	AcceptanceWait     time.Duration `opt:"acceptance_wait_time" default:"10"`
 	ReconnectMillis    int           `opt:"recon_default" default:"1000"`
@@ -140,5 +141,12 @@ type Master struct {
 	KeepJobs              time.Duration `opt:"keep_jobs_seconds" default:"86400"`
 	LostAfter             time.Duration `opt:"job_lost_seconds" default:"3600"`
 	Reactors              []value.Value `opt:"reactor" default:"[]"`
+	BatchSafeLimit        int           `opt:"batch_safe_limit" default:"0"`
+	BatchSafeSize         string        `opt:"batch_safe_size" default:"8"`
+	AutosignFile          string        `opt:"autosign_file,path"`
+	AutorejectFile        string        `opt:"autoreject_file,path"`
+	AutosignGrainsDir     string        `opt:"autosign_grains_dir,path"`
+	AutosignMinutes       int           `opt:"autosign_timeout" default:"120"`
+	PermissivePKIAccess   bool          `opt:"permissive_pki_access" default:"false"`
 	PillarSafeRenderError bool          `opt:"pillar_safe_render_error" default:"true"`
 }

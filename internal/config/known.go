@@ -36,11 +36,11 @@ const (
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
 		process_count_max modules_max_memory random_startup_delay grains_refresh_every discovery features gpg_* master_stats*
-		presence_events auth_events preserve_minion_cache permissive_pki_access master_sign_* master_roots autoload_dynamic_modules
-		beacons* schedule* startup_states sls_list top_file start_event_grains autosign_* max_event_size`
+		presence_events auth_events preserve_minion_cache master_sign_* master_roots autoload_dynamic_modules
+		beacons* schedule* startup_states sls_list top_file start_event_grains max_event_size`
 
 	// Ignoring these would weaken security, so Brine refuses them.
-	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist autoreject_file
+	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist
 		decrypt_pillar key_pass signing_key_pass fips_mode ssl max_minions cmd_blacklist_glob cmd_whitelist_glob`
 )
 

@@ -43,6 +43,9 @@ func (s *server) Follow(r *wire.FollowRequest, stream grpc.ServerStreamingServer
 	if err != nil {
 		return err
 	}
+	if r.GetStatesOnly() {
+		return s.Dispatcher.FollowStates(stream.Context(), jid, stream.Send)
+	}
 	return s.Dispatcher.Follow(stream.Context(), jid, stream.Send)
 }
 

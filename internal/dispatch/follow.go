@@ -14,6 +14,15 @@ const restartSlack = 10 * time.Second
 
 // Follow reports every target of a job, then each change, until none is open.
 func (d *Dispatcher) Follow(ctx context.Context, jid job.ID, report func(*wire.TargetStatus) error) error {
+	return d.follow(ctx, jid, true, report)
+}
+
+// FollowStates is Follow without reading what the minions returned.
+func (d *Dispatcher) FollowStates(ctx context.Context, jid job.ID, report func(*wire.TargetStatus) error) error {
+	return d.follow(ctx, jid, false, report)
+}
+
+func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, report func(*wire.TargetStatus) error) error {
 	if _, err := d.ledger.Job(jid); err != nil {
 		return err
 	}
@@ -31,7 +40,7 @@ func (d *Dispatcher) Follow(ctx context.Context, jid job.ID, report func(*wire.T
 			if open[target.Minion] = target.State; !target.State.Open() {
 				delete(open, target.Minion)
 			}
-			if err := d.reportTarget(jid, target, report); err != nil {
+			if err := d.reportTarget(jid, target, withResults, report); err != nil {
 				return err
 			}
 		}
@@ -50,9 +59,9 @@ func (d *Dispatcher) Follow(ctx context.Context, jid job.ID, report func(*wire.T
 	}
 }
 
-func (d *Dispatcher) reportTarget(jid job.ID, target ledger.Target, report func(*wire.TargetStatus) error) (err error) {
+func (d *Dispatcher) reportTarget(jid job.ID, target ledger.Target, withResult bool, report func(*wire.TargetStatus) error) (err error) {
 	status := &wire.TargetStatus{Minion: target.Minion}
-	if !target.State.Open() {
+	if withResult && !target.State.Open() {
 		if status.Result, err = d.ledger.Result(jid, target.Minion); err != nil {
 			return err
 		}

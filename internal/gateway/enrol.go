@@ -1,10 +1,13 @@
 package gateway
 
 import (
+	"context"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/brine-cm/brine/internal/autosign"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -15,25 +18,37 @@ const enrolmentsPerSecond = 20
 // Enrol serves wire.FleetServer.
 func (g *gateway) Enrol(stream grpc.ClientStreamingServer[wire.EnrolRequest, wire.EnrolReply]) error {
 	ctx := stream.Context()
-	peer, policy := peerOf(ctx), identity.Pending
-	if g.Config.AutoAccept {
-		policy = identity.Accepted
-	}
+	peer := peerOf(ctx)
 	before, err := g.Ledger.KeyStatus(peer)
+	verdict := before
+	if err == nil && before != identity.Accepted && before != identity.Rejected {
+		verdict, err = g.decide(ctx, peer, before)
+	}
 	if err != nil {
 		return err
-	}
-	verdict := before
-	if before != policy && before != identity.Accepted && before != identity.Rejected {
-		if !g.enrolments.Allow() {
-			return status.Error(codes.ResourceExhausted, "too many new keys are being offered; try again later")
-		}
-		if verdict, err = g.Ledger.Enrol(ctx, peer, policy, g.Config.MaxPendingKeys); err != nil {
-			return err
-		}
 	}
 	if verdict == identity.Denied && before != verdict {
 		g.Log.Warn("denied a key that claims another key's id", "minion", peer.ID, "fingerprint", identity.Fingerprint(peer.Key))
 	}
 	return stream.SendAndClose(&wire.EnrolReply{Status: string(verdict)})
+}
+
+func (g *gateway) decide(ctx context.Context, peer identity.Peer, before identity.Status) (identity.Status, error) {
+	decision, err := autosign.Decide(g.Config, peer, wire.OfferedGrains(ctx))
+	if decision.Status == before {
+		return before, nil
+	}
+	if !g.enrolments.Allow() {
+		return "", status.Error(codes.ResourceExhausted, "too many new keys are being offered; try again later")
+	}
+	if err != nil {
+		g.Log.Warn("a rule for new keys cannot be used", "minion", peer.ID, "error", err)
+	}
+	verdict, err := g.Ledger.Enrol(ctx, peer, decision.Status, g.Config.MaxPendingKeys)
+	if err == nil && verdict == identity.Accepted {
+		if err := decision.Spend(); err != nil {
+			g.Log.Error("cannot remove the file that admitted a key", "minion", peer.ID, "error", err)
+		}
+	}
+	return verdict, err
 }

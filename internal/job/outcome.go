@@ -24,6 +24,11 @@ const (
 	Lost State = "lost"
 )
 
+// States lists every state, in the order in which they are shown.
+func States() []State {
+	return []State{Pending, Queued, Running, Succeeded, Failed, Interrupted, Cancelled, Undelivered, Lost}
+}
+
 // Open reports whether a result is still expected.
 func (s State) Open() bool { return s == Pending || s == Queued || s == Running }
 

@@ -24,7 +24,7 @@ var table = []struct{ row, packages string }{
 	{"contracts", "host decl identity wire"},
 	{"engines", "files decl/decltest source render top pillar compile apply check"},
 	{"modules", "grains mod builtin"},
-	{"stores", "sqldb journal ledger client keyring"},
+	{"stores", "sqldb journal ledger client keyring autosign"},
 	{"services", "minion roster fileserver dispatch gateway runner orch reactor control"},
 	{"wiring", "master localfleet demo cli cmd/brine"},
 	{"tests", "conformance e2e layers"},

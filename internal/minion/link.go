@@ -23,7 +23,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/grains"
+	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -163,7 +166,7 @@ func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error
 	if err := request(fleet); status.Code(err) != codes.Unauthenticated {
 		return err
 	}
-	enrolment, err := fleet.Enrol(ctx)
+	enrolment, err := fleet.Enrol(l.withAutosignGrains(ctx))
 	if err != nil {
 		return err
 	}
@@ -175,6 +178,27 @@ func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error
 		return &keyError{l.name, l.config.ID, verdict}
 	}
 	return request(fleet)
+}
+
+// withAutosignGrains offers the grains that a master may accept the key for. Without them the key waits for an operator.
+func (l *link) withAutosignGrains(ctx context.Context) context.Context {
+	if len(l.config.AutosignGrains) == 0 {
+		return ctx
+	}
+	all, err := grains.Collect(ctx, host.Open().Reader, l.config)
+	offered := value.NewMap()
+	for _, name := range l.config.AutosignGrains {
+		if grain, ok := all.Lookup(name); ok {
+			offered.Set(name, value.String(value.Str(grain)))
+		}
+	}
+	if err == nil {
+		ctx, err = wire.OfferGrains(ctx, offered)
+	}
+	if err != nil {
+		l.log.Error(l.config.Errorf("autosign_grains", "%w", err).Error())
+	}
+	return ctx
 }
 
 // request waits for a master that is down: the job before this one may just have restarted it.

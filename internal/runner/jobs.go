@@ -24,6 +24,8 @@ func (s *Services) jobsModule() decl.Module {
 		&decl.Query[lastRunArgs, decl.Result]{Name: "jobs.last_run", Doc: "Describe the newest job that passes every given filter, or return False.", Run: s.lastRun},
 		&decl.Query[progressArgs, *value.Map]{Name: "jobs.active", Doc: "Describe the jobs that minions are running or have queued.", Run: s.activeJobs},
 		&decl.Query[decl.NoArgs, *value.List]{Name: "jobs.master", Doc: "Describe the runners that the master is running.", Run: s.masterJobs},
+		&decl.Query[recentArgs, *value.List]{Name: "jobs.recent", Doc: "Describe the newest jobs, and count their targets by state.", Run: s.recentJobs},
+		&decl.Query[jidArgs, *value.Map]{Name: "jobs.states", Doc: "Describe a job, with each target's state and return code.", Run: s.jobStates},
 	}}
 }
 

@@ -178,6 +178,7 @@ func (x *Receipt) GetMissing() []string {
 type FollowRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Jid           string                 `protobuf:"bytes,1,opt,name=jid,proto3" json:"jid,omitempty"`
+	StatesOnly    bool                   `protobuf:"varint,2,opt,name=states_only,json=statesOnly,proto3" json:"states_only,omitempty"` // leave out what the minions returned
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -217,6 +218,13 @@ func (x *FollowRequest) GetJid() string {
 		return x.Jid
 	}
 	return ""
+}
+
+func (x *FollowRequest) GetStatesOnly() bool {
+	if x != nil {
+		return x.StatesOnly
+	}
+	return false
 }
 
 type TargetStatus struct {
@@ -635,9 +643,11 @@ const file_control_proto_rawDesc = "" +
 	"\aReceipt\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x18\n" +
 	"\aminions\x18\x02 \x03(\tR\aminions\x12\x18\n" +
-	"\amissing\x18\x03 \x03(\tR\amissing\"!\n" +
+	"\amissing\x18\x03 \x03(\tR\amissing\"B\n" +
 	"\rFollowRequest\x12\x10\n" +
-	"\x03jid\x18\x01 \x01(\tR\x03jid\"\x84\x01\n" +
+	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x1f\n" +
+	"\vstates_only\x18\x02 \x01(\bR\n" +
+	"statesOnly\"\x84\x01\n" +
 	"\fTargetStatus\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12(\n" +
 	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\x12\x1a\n" +
