@@ -24,6 +24,8 @@ func saltCommand(name string) *cobra.Command {
 		return execCommand(p)
 	case "salt-call":
 		return callCommand(p)
+	case "salt-cp":
+		return copyCommand(p)
 	case "salt-key":
 		return keyCommand(p)
 	case "salt-master":
@@ -42,13 +44,16 @@ func brineCommand() *cobra.Command {
 		Use:     "brine",
 		Short:   "Brine runs Salt state trees on a fleet of Linux machines",
 		Example: "  brine demo",
+		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	root.AddCommand(
 		callCommand(p),
 		checkCommand(p),
 		childCommand(),
+		copyCommand(p),
 		demoCommand(),
 		execCommand(p),
+		jobsCommand(p),
 		keyCommand(p),
 		masterCommand(p),
 		minionCommand(p),
@@ -64,7 +69,11 @@ func Main(args []string) int {
 	root := saltCommand(name)
 	if root == nil {
 		root = brineCommand()
+		for _, command := range root.Commands() {
+			addLackedFlags(command)
+		}
 	} else {
+		addLackedFlags(root)
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
 		root.Use = name + root.Use[len(root.Name()):]
 	}
@@ -74,7 +83,14 @@ func Main(args []string) int {
 	root.SetArgs(args[1:])
 	// Whatever fails before a command starts is a fault in how it was called.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	report := root.PersistentFlags().BoolP("versions-report", "V", false, "print the versions of Brine and of what it is built from")
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		if started = true; *report {
+			writeVersions(os.Stdout)
+			return exitCode(0)
+		}
+		return refuseLackedFlags(command.Flags())
+	}
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
@@ -29,6 +30,7 @@ type execFlags struct {
 	noParse                           []string
 	async, failhard, preview          bool
 	static, verbose, showJID, summary bool
+	docs, dumpConfig, onlyChanges     bool
 	progress, hideTimeout             bool
 }
 
@@ -59,23 +61,32 @@ func execCommand(p product) *cobra.Command {
 	flags.BoolVar(&f.preview, "preview-target", false, "print the minions that match, and run nothing")
 	flags.StringVar(&f.separator, "args-separator", ",", "what separates the arguments of a compound command's functions")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "named arguments whose values stay text")
+	flags.Int("batch-safe-limit", 0, "use a batch if at least this many minions match")
+	flags.String("batch-safe-size", "8", "the size of that batch")
+	flags.BoolVarP(&f.docs, "doc", "d", false, "print the documentation of the minions' functions")
+	flags.BoolVar(&f.onlyChanges, "output-diff", false, "print only the states that changed something or failed")
+	flags.BoolVar(&f.dumpConfig, "config-dump", false, "print the master's settings, and run nothing")
+	addStdinFlag(flags)
 	command.RunE = f.run
 	return command
 }
 
 func (f *execFlags) run(command *cobra.Command, words []string) error {
-	if len(words) < 2 && (!f.preview || len(words) == 0) {
-		return usagef("name a target and a function, as in: '*' test.ping")
-	}
-	submission, err := f.submission(words[0], words[1:])
+	words, err := withStdinWords(command.Flags(), words)
 	if err != nil {
 		return err
 	}
-	c, err := config.LoadMaster(f.settings.source("salt"))
+	c, err := f.load(command.Flags())
 	if err != nil {
 		return err
 	}
 	printer, err := f.output.printer(&c.Minion)
+	if err != nil {
+		return err
+	} else if f.dumpConfig {
+		return printer.print(c.Opts, "yaml")
+	}
+	submission, err := f.submission(words)
 	if err != nil {
 		return err
 	}
@@ -84,6 +95,9 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 		return err
 	}
 	defer master.Close()
+	if err := f.batchIfMany(command.Context(), master, c, submission); err != nil {
+		return err
+	}
 	receipt, err := master.Submit(command.Context(), submission)
 	switch {
 	case err != nil:
@@ -91,28 +105,72 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 	case f.preview:
 		return printer.print(value.Strings(receipt.GetMinions()), "")
 	case receipt.GetJid() == "":
-		return noMinionsMatched()
+		return noMinionsMatched(printer)
 	case f.async:
 		fmt.Println("Executed command with job ID:", receipt.GetJid())
 		return nil
 	case f.verbose:
 		heading := "Executing job with jid " + receipt.GetJid()
 		fmt.Printf("%s\n%s\n\n", heading, strings.Repeat("-", len(heading)))
-	case f.showJID || value.Truthy(c.Opts.Get("show_jid")):
+	case f.showJID:
 		fmt.Println("jid:", receipt.GetJid())
 	}
-	f.summary = f.summary || value.Truthy(c.Opts.Get("cli_summary"))
-	f.hideTimeout = f.hideTimeout || c.Opts.Get("show_timeout") == value.Bool(false) && !command.Flags().Changed("show-timeout")
 	return f.follow(command.Context(), master, receipt, printer)
 }
 
-func noMinionsMatched() error {
+// load reads the settings, and takes from them what the flags leave open.
+func (f *execFlags) load(flags *pflag.FlagSet) (*config.Master, error) {
+	for _, name := range []string{"batch_safe_limit", "batch_safe_size"} {
+		if flags.Changed(name) {
+			f.settings.overrides.Set(name, yaml.ParseArg(flags.Lookup(name).Value.String()))
+		}
+	}
+	c, err := config.LoadMaster(f.settings.source("salt"))
+	if err != nil {
+		return nil, err
+	}
+	f.showJID = f.showJID || value.Truthy(c.Opts.Get("show_jid"))
+	f.summary = f.summary || value.Truthy(c.Opts.Get("cli_summary"))
+	f.hideTimeout = f.hideTimeout || c.Opts.Get("show_timeout") == value.Bool(false) && !flags.Changed("show-timeout")
+	return c, nil
+}
+
+// batchIfMany acts on batch_safe_limit.
+func (f *execFlags) batchIfMany(ctx context.Context, master *client.Client, c *config.Master, s *wire.Submission) error {
+	if c.BatchSafeLimit < 2 || f.batch != "" || f.preview {
+		return nil
+	}
+	preview, err := master.Submit(ctx, &wire.Submission{Job: s.GetJob(), Subset: s.GetSubset(), Preview: true})
+	if len(preview.GetMinions()) >= c.BatchSafeLimit {
+		fmt.Fprintln(os.Stderr, "NOTICE: Too many minions targeted, switching to batch execution.")
+		f.batch, s.Batch = c.BatchSafeSize, c.BatchSafeSize
+	}
+	return client.Explain(err)
+}
+
+func noMinionsMatched(printer *printer) error {
 	fmt.Println("No minions matched the target. No command was sent, no jid was assigned.")
+	if printer.format != "" {
+		if err := printer.print(value.NewMap(), ""); err != nil {
+			return err
+		}
+	}
 	fmt.Fprintln(os.Stderr, "ERROR: No return received")
 	return exit(job.ExitCode(job.Plain))
 }
 
-func (f *execFlags) submission(tgt string, words []string) (*wire.Submission, error) {
+func (f *execFlags) submission(words []string) (*wire.Submission, error) {
+	if f.docs {
+		if len(words) == 0 {
+			words = []string{"*"}
+		}
+		words = slices.Insert(words, 1, "sys.doc")
+	}
+	if len(words) < 2 && (!f.preview || len(words) == 0) {
+		return nil, usagef("name a target and a function, as in: '*' test.ping")
+	}
+	tgt, words := words[0], words[1:]
+	f.docs = len(words) > 0 && words[0] == "sys.doc"
 	if min(f.timeout, f.ttl, f.batchWait, float64(f.subset)) < 0 {
 		return nil, usagef("a time or a count cannot be negative")
 	}
@@ -181,7 +239,7 @@ func splitArguments(words []string, separator string) [][]string {
 func (f *execFlags) follow(ctx context.Context, master *client.Client, receipt *wire.Receipt, printer *printer) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
-	results := &results{flags: f, printer: printer, receipt: receipt, together: value.NewMap()}
+	results := &results{flags: f, printer: printer, receipt: receipt, together: value.NewMap(), docs: value.NewMap()}
 	if err := master.Await(ctx, receipt, results.add); err != nil {
 		return detach(ctx, receipt.GetJid(), err)
 	}

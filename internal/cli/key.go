@@ -25,6 +25,7 @@ type keyFlags struct {
 	output   *outputFlags
 
 	list, accept, reject, remove, print, finger                   string
+	generate, generateDir                                         string
 	listAll, acceptAll, rejectAll, removeAll, printAll, fingerAll bool
 	includeAll, includeAccepted, includeRejected, includeDenied   bool
 	yes, quiet                                                    bool
@@ -56,10 +57,12 @@ func keyCommand(p product) *cobra.Command {
 	flags.BoolVar(&f.includeAccepted, "include-accepted", false, "also reject accepted keys")
 	flags.BoolVar(&f.includeRejected, "include-rejected", false, "also accept rejected keys")
 	flags.BoolVar(&f.includeDenied, "include-denied", false, "also accept or reject denied keys, in place of the id's present key")
+	flags.StringVar(&f.generate, "gen-keys", "", "write a minion's key pair as NAME.pem and NAME.pub")
+	flags.StringVar(&f.generateDir, "gen-keys-dir", ".", "the folder for --gen-keys")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask first")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "do not list the keys that will change")
 	command.MarkFlagsMutuallyExclusive("list", "list-all", "accept", "accept-all", "reject", "reject-all",
-		"delete", "delete-all", "print", "print-all", "finger", "finger-all")
+		"delete", "delete-all", "print", "print-all", "finger", "finger-all", "gen-keys")
 	command.RunE = f.run
 	return command
 }
@@ -74,6 +77,9 @@ func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if f.generate != "" {
+		return generateKeys(c, printer, f.generateDir, f.generate)
+	}
 	store := keyring.Store{Config: c}
 	keys, err := store.List(ctx)
 	if err != nil {
@@ -83,12 +89,12 @@ func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 	switch {
 	case f.accept != "" || f.acceptAll:
 		from := keyring.Undecided(identity.Rejected, f.includeRejected || f.includeAll, f.includeDenied)
-		return f.change(ctx, store, printer, keyring.Match(keys, pattern, from...), pattern, identity.Accepted)
+		return f.change(ctx, store, printer, keys, pattern, from, identity.Accepted)
 	case f.reject != "" || f.rejectAll:
 		from := keyring.Undecided(identity.Accepted, f.includeAccepted || f.includeAll, f.includeDenied)
-		return f.change(ctx, store, printer, keyring.Match(keys, pattern, from...), pattern, identity.Rejected)
+		return f.change(ctx, store, printer, keys, pattern, from, identity.Rejected)
 	case f.remove != "" || f.removeAll:
-		return f.change(ctx, store, printer, keyring.Match(keys, pattern, keyring.Statuses()...), pattern, "")
+		return f.change(ctx, store, printer, keys, pattern, keyring.Statuses(), "")
 	case f.print != "" || f.printAll:
 		return printKeys(c, printer, keys, pattern, identity.PublicPEM, false)
 	case f.finger != "" || f.fingerAll:
@@ -114,10 +120,10 @@ func printKeys(c *config.Master, printer *printer, keys []*wire.Key, pattern str
 	return printer.print(shown, "key")
 }
 
-func (f *keyFlags) change(ctx context.Context, store keyring.Store, printer *printer, keys []*wire.Key, pattern string, to identity.Status) error {
+func (f *keyFlags) change(ctx context.Context, store keyring.Store, printer *printer, keys []*wire.Key, pattern string, from []identity.Status, to identity.Status) error {
 	verb := cmp.Or(string(to), "deleted")
-	if len(keys) == 0 {
-		return noKeysMatched(pattern, to)
+	if keys = keyring.Match(keys, pattern, from...); len(keys) == 0 {
+		return noKeysMatched(pattern, from, to)
 	}
 	if !f.quiet {
 		fmt.Printf("The following keys are going to be %s:\n", verb)
@@ -148,12 +154,14 @@ func (f *keyFlags) change(ctx context.Context, store keyring.Store, printer *pri
 }
 
 // noKeysMatched is no failure, as in Salt, so that a script can accept or delete a key twice.
-func noKeysMatched(pattern string, to identity.Status) error {
-	kind := "unaccepted keys"
-	if to == "" {
-		kind = "accepted, denied, unaccepted or rejected keys"
+func noKeysMatched(pattern string, from []identity.Status, to identity.Status) error {
+	kind := "unaccepted"
+	if to != "" { // Salt has the short wording for a deletion too
+		for _, status := range from[1:] {
+			kind += " or " + string(status)
+		}
 	}
-	_, err := fmt.Printf("The key glob '%s' does not match any %s.\n", pattern, kind)
+	_, err := fmt.Printf("The key glob '%s' does not match any %s keys.\n", pattern, kind)
 	return err
 }
 

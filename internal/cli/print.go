@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"strings"
 
@@ -35,6 +36,9 @@ func addOutputFlags(flags *pflag.FlagSet) *outputFlags {
 	flags.StringVar(&o.stateVerbose, "state-verbose", "", "False hides the states that changed nothing")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		name = strings.NewReplacer("_", "-", "colour", "color").Replace(name)
+		if name == "documentation" {
+			name = "doc"
+		}
 		if rest, ok := strings.CutPrefix(name, "output"); ok && rest != "-diff" {
 			name = "out" + rest
 		}
@@ -84,4 +88,19 @@ func (p *printer) print(data value.Value, suited string) error {
 		suited = ""
 	}
 	return output.Write(p.out, cmp.Or(p.format, suited), data, p.options)
+}
+
+// printDocs prints each function's documentation under its name.
+func (p *printer) printDocs(docs *value.Map) (err error) {
+	for name, doc := range docs.Fields() {
+		if p.format != "" {
+			err = p.print(value.MapOf(name, doc), "")
+		} else {
+			_, err = fmt.Fprintf(p.out, "%s:\n%s\n", name, value.Str(doc))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -18,7 +18,7 @@ type results struct {
 
 	outcomes       []job.Outcome
 	failed, absent []string
-	together       *value.Map
+	together, docs *value.Map
 	outputter      string
 }
 
@@ -33,7 +33,7 @@ func (r *results) add(target *wire.TargetStatus) error {
 		if r.flags.hideTimeout {
 			return nil
 		}
-		return r.show(target.GetMinion(), value.String(r.whyAbsent(outcome.State)), "no_return")
+		return r.show(target.GetMinion(), value.String(whyAbsent(outcome.State, r.receipt.GetJid())), "no_return")
 	}
 	if outcome.State != job.Succeeded {
 		r.failed = append(r.failed, target.GetMinion())
@@ -41,18 +41,41 @@ func (r *results) add(target *wire.TargetStatus) error {
 	if outputter := target.GetResult().GetOutputter(); r.outputter != "highstate" {
 		r.outputter = outputter
 	}
-	return r.show(target.GetMinion(), wire.Readable(target.GetResult().GetValue()), target.GetResult().GetOutputter())
+	returned := wire.Readable(target.GetResult().GetValue())
+	if entries, ok := returned.(*value.Map); ok && r.flags.docs {
+		r.docs.Update(entries)
+		return nil
+	} else if ok && r.flags.onlyChanges && target.GetResult().GetOutputter() == "highstate" {
+		returned = withChanges(entries)
+	}
+	return r.show(target.GetMinion(), returned, target.GetResult().GetOutputter())
 }
 
-func (r *results) whyAbsent(state job.State) string {
+// withChanges leaves out of a state run the states that succeeded and changed nothing.
+func withChanges(states *value.Map) *value.Map {
+	kept := value.NewMap()
+	for tag, v := range states.All() {
+		if state, _ := v.(*value.Map); state.Get("result") != value.Bool(true) || value.Truthy(state.Get("changes")) {
+			kept.SetKey(tag, v)
+		}
+	}
+	return kept
+}
+
+const noKeyMessage = "Minion did not return. [No response]\nThe master has no accepted key for this id."
+
+// whyAbsent takes the empty state for an id that the job could not be sent to.
+func whyAbsent(state job.State, jid string) string {
 	switch state {
+	case "":
+		return noKeyMessage
 	case job.Undelivered:
 		return "Minion did not return. [Not connected]"
 	case job.Cancelled:
 		return "Minion did not return. [Cancelled before it was sent]"
 	}
 	return fmt.Sprintf("Minion did not return. [No response]\nThe minion had the job when it went silent, and the job is now %s. "+
-		"If it reports later, find the result with:\n\nsalt-run jobs.lookup_jid %s", state, r.receipt.GetJid())
+		"If it reports later, find the result with:\n\nsalt-run jobs.lookup_jid %s", state, jid)
 }
 
 func (r *results) show(minion string, v value.Value, outputter string) error {
@@ -65,7 +88,7 @@ func (r *results) show(minion string, v value.Value, outputter string) error {
 
 func (r *results) finish() error {
 	for _, minion := range r.receipt.GetMissing() {
-		if err := r.add(&wire.TargetStatus{Minion: minion, Result: &wire.Result{State: string(job.Undelivered)}}); err != nil {
+		if err := r.add(&wire.TargetStatus{Minion: minion}); err != nil {
 			return err
 		}
 	}
@@ -76,6 +99,9 @@ func (r *results) finish() error {
 		if err := r.printer.print(r.together, r.outputter); err != nil {
 			return err
 		}
+	}
+	if err := r.printer.printDocs(r.docs); err != nil {
+		return err
 	}
 	if r.flags.summary {
 		r.printSummary()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,11 +17,11 @@ import (
 )
 
 type runFlags struct {
-	settings    *settingsFlags
-	output      *outputFlags
-	async, docs bool
-	timeout     float64
-	noParse     []string
+	settings           *settingsFlags
+	output             *outputFlags
+	async, docs, quiet bool
+	timeout            float64
+	noParse            []string
 }
 
 func runCommand(p product) *cobra.Command {
@@ -37,12 +36,18 @@ func runCommand(p product) *cobra.Command {
 	flags.BoolVarP(&f.docs, "doc", "d", false, "print the documentation of the runners")
 	flags.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds for the runner's own jobs to reach a minion (default 5)")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "named arguments whose values stay text")
+	flags.BoolVar(&f.quiet, "quiet", false, "do not print the result")
+	addStdinFlag(flags)
 	command.RunE = f.run
 	return command
 }
 
 func (f *runFlags) run(command *cobra.Command, words []string) error {
-	if f.docs || len(words) == 0 {
+	words, err := withStdinWords(command.Flags(), words)
+	if err != nil {
+		return err
+	}
+	if f.docs = f.docs || len(words) == 0; f.docs {
 		words = append([]string{"doc.runner"}, words...)
 	}
 	c, err := config.LoadMaster(f.settings.source("salt-run"))
@@ -73,9 +78,7 @@ func (f *runFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return client.Explain(err)
 	}
-	if len(reply.GetWarnings()) > 0 {
-		fmt.Fprintln(os.Stderr, strings.Join(reply.GetWarnings(), "\n"))
-	}
+	printWarnings(reply)
 	if f.async {
 		fmt.Fprintf(os.Stderr, "Running in asynchronous mode. Find the result with jobs.lookup_jid, or under the tag salt/run/%s\n", reply.GetJid())
 		return nil
@@ -84,7 +87,7 @@ func (f *runFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	if err := printRun(printer, result); err != nil {
+	if err := f.print(printer, result); err != nil {
 		return err
 	}
 	return exit(job.ExitCode(job.Passthrough, result.Outcome()))
@@ -105,9 +108,14 @@ func awaitRun(ctx context.Context, master *client.Client, reply *wire.RunReply) 
 	return result, nil
 }
 
-// printRun unwraps a result that names its own outputter, as an orchestration's does.
-func printRun(p *printer, result *wire.Result) error {
+// print unwraps a result that names its own outputter, as an orchestration's does.
+func (f *runFlags) print(p *printer, result *wire.Result) error {
 	data, outputter := wire.Readable(result.GetValue()), result.GetOutputter()
+	if f.quiet {
+		return nil
+	} else if docs, ok := data.(*value.Map); ok && f.docs {
+		return p.printDocs(docs)
+	}
 	if wrapped, _ := data.(*value.Map); wrapped.Has("data") && wrapped.Has("outputter") && (p.format == "" || p.format == "highstate") {
 		data, outputter = wrapped.Get("data"), wrapped.Text("outputter")
 	}

@@ -17,6 +17,10 @@ type targetFlags struct {
 }
 
 func addTargetFlags(flags *pflag.FlagSet) *targetFlags {
+	compoundLetter := "C"
+	if flags.ShorthandLookup("C") != nil {
+		compoundLetter = "" // salt-cp has it for --chunked
+	}
 	t := &targetFlags{kinds: map[target.Kind]*bool{
 		target.PCRE:       flags.BoolP("pcre", "E", false, "the target is a regular expression for ids"),
 		target.List:       flags.BoolP("list", "L", false, "the target is a list of ids, with commas between"),
@@ -26,7 +30,7 @@ func addTargetFlags(flags *pflag.FlagSet) *targetFlags {
 		target.PillarPCRE: flags.BoolP("pillar-pcre", "J", false, "the target is PILLAR:REGEX"),
 		target.IPCIDR:     flags.BoolP("ipcidr", "S", false, "the target is an address or a subnet"),
 		target.Nodegroup:  flags.BoolP("nodegroup", "N", false, "the target is one of the master's nodegroups"),
-		target.Compound:   flags.BoolP("compound", "C", false, "the target combines matchers with and, or and not"),
+		target.Compound:   flags.BoolP("compound", compoundLetter, false, "the target combines matchers with and, or and not"),
 	}}
 	flags.StringVar(&t.delimiter, "delimiter", "", "what separates the keys of a grain or pillar (default \":\")")
 	return t

@@ -56,8 +56,9 @@ func (a functionArgs) run(ctx context.Context, w decl.Writer, report *decl.Repor
 			t.fail(target.GetMinion(), returned)
 		}
 	}
+	verdict := "Function ran successfully."
 	if len(t.failures) > 0 {
-		return t.conclude(report, true, fmt.Sprintf("Running function %s failed on minions: %s", a.Name, strings.Join(t.failures, ", ")))
+		verdict = fmt.Sprintf("Running function %s failed on minions: %s", a.Name, strings.Join(t.failures, ", "))
 	}
-	return t.conclude(report, false, fmt.Sprintf("Function ran successfully. Function %s ran on %s.", a.Name, t.listed()))
+	return t.conclude(report, len(t.failures) > 0, verdict, fmt.Sprintf("Function %s ran on %s.", a.Name, t.listed()))
 }

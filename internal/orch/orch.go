@@ -59,7 +59,9 @@ func Module(s *runner.Services) decl.Module {
 			Name: "state.orchestrate", Doc: "Run the steps in the given SLS files on the master.",
 			Traits: decl.Traits{Resumable: true, Aliases: []string{"state.orch", "state.sls"}},
 			Run: func(ctx context.Context, w decl.Writer, a orchestrateArgs) (decl.Result, error) {
-				return e.orchestrate(ctx, w.Env, a.options, a.load)
+				result, err := e.orchestrate(ctx, w.Env, a.options, a.load)
+				wrapped := value.MapOf("data", result.Value, "outputter", result.Outputter, "retcode", result.Retcode)
+				return decl.Result{Value: wrapped, Retcode: result.Retcode}, err
 			},
 		},
 		&decl.Action[highArgs, decl.Result]{
@@ -133,10 +135,7 @@ func (e *engine) orchestrate(ctx context.Context, runnerEnv *decl.Env, o options
 	if err != nil || results.Failed() {
 		retcode = job.RetcodeError
 	}
-	return decl.Result{
-		Value:   value.MapOf("data", value.MapOf(e.Config.ID, data), "outputter", "highstate", "retcode", retcode),
-		Retcode: retcode,
-	}, nil
+	return decl.Result{Value: value.MapOf(e.Config.ID, data), Retcode: retcode, Outputter: "highstate"}, nil
 }
 
 // messages is Salt's form for states that did not compile.

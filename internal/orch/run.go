@@ -99,7 +99,9 @@ func (r *run) await(ctx context.Context, w decl.Writer, report *decl.Report, pat
 			return nil, err
 		}
 	}
-	report.Extra = value.MapOf("__jid__", step.Child)
+	if child.BatchSize == 0 { // in Salt a batch is many jobs, and its step names none
+		report.Extra = value.MapOf("__jid__", step.Child)
+	}
 	targets, err := r.Await(ctx, step.Child, patience)
 	for _, minion := range child.Missing {
 		targets = append(targets, &wire.TargetStatus{Minion: minion, Result: &wire.Result{State: string(job.Undelivered)}})
