@@ -99,6 +99,9 @@ func (n *Node) answers(ctx context.Context) bool {
 // Running reports whether the node's daemon is alive.
 func (n *Node) Running() bool { return len(n.daemons) > 0 && !n.daemons[len(n.daemons)-1].hasEnded() }
 
+// PID returns the process id of the daemon that was started last.
+func (n *Node) PID() int { return n.daemons[len(n.daemons)-1].command.Process.Pid }
+
 // Signal sends a signal to the daemon alone, and waits until it has ended. Its jobs go on.
 func (n *Node) Signal(signal syscall.Signal) error {
 	if !n.Running() {
