@@ -10,6 +10,7 @@ package journal
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -79,11 +80,9 @@ func (j *Journal) Begin(record *Record) (_ *Run, err error) {
 		return nil, ErrSeen
 	}
 	// The file gets its name only when it is complete and locked.
-	draft := j.path("new", fmt.Sprint(key.name(), ".", os.Getpid()))
+	draft := j.path("new", key.name()+"."+rand.Text())
 	file, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil, ErrSeen
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -99,12 +98,29 @@ func (j *Journal) Begin(record *Record) (_ *Run, err error) {
 	if err := run.write(magic, record, true); err != nil {
 		return nil, err
 	}
-	if err := os.Link(draft, j.path("open", key.name())); errors.Is(err, fs.ErrExist) {
-		return nil, ErrSeen
-	} else if err != nil || !run.durable {
-		return run, err
+	if err := j.publish(draft, run); err != nil {
+		return nil, err
 	}
-	return run, host.SyncDir(j.path("open", ""))
+	return run, nil
+}
+
+// publish gives a draft its name. If that fails it leaves no job behind, which a later daemon might start.
+func (j *Journal) publish(draft string, run *Run) (err error) {
+	name := j.path("open", run.Key.name())
+	if err := os.Link(draft, name); errors.Is(err, fs.ErrExist) {
+		return ErrSeen
+	} else if err != nil {
+		return err
+	}
+	if _, statErr := os.Lstat(j.path("done", run.Key.name())); statErr == nil {
+		err = ErrSeen // it came another way and has ended, all since Begin looked
+	} else if run.durable {
+		err = host.SyncDir(j.path("open", ""))
+	}
+	if err != nil {
+		os.Remove(name)
+	}
+	return err
 }
 
 // Has reports whether the job is in the journal, or was acknowledged not long ago.

@@ -135,7 +135,7 @@ func forgetMinion(tx sqldb.Tx, minion string) error {
 	for _, target := range open {
 		state := job.Lost
 		if target.State == job.Pending {
-			state = job.Cancelled
+			state = job.Undelivered // not cancelled: it may have started unheard, and a late result must be able to say so
 		}
 		err = errors.Join(err, giveUp(tx, target.JID, minion, state))
 	}

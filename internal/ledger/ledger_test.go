@@ -211,7 +211,7 @@ func TestDeletingAKeyForgetsItsMinion(t *testing.T) {
 		pending, running := f.submit(Order{Minions: []string{"a"}}, "a"), f.submit(Order{Minions: []string{"a"}}, "a")
 		f.progress(running, "a", job.Running)
 		testenv.Must(f.ChangeKeys(ctx, []*wire.Key{{Minion: a.ID, PublicKey: a.Key}}))(f.t)
-		f.wantStates(pending, "cancelled")
+		f.wantStates(pending, "undelivered")
 		f.wantStates(running, "lost")
 		if err := f.SetFacts(ctx, a, []byte("grains"), nil); !errors.Is(err, ErrNotAccepted) || testenv.Must(f.FactsOf("a"))(f.t).Grains != nil {
 			f.t.Errorf("its facts are kept, and a write gave %v", err)

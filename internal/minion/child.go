@@ -56,6 +56,8 @@ func (d *daemon) startChild(n *node, run *journal.Run, needs needs) {
 		defer ended()
 		if err := child.Wait(); err != nil {
 			d.log.Warn("a job's process died", "jid", run.Key.JID, "error", err)
+			// A process that it was just starting may hold the job a moment longer, and it would be reported as running.
+			d.book.Await(run.Key)
 		}
 	}()
 }

@@ -34,6 +34,7 @@ type daemon struct {
 	sessions []*session
 	tasks    sync.WaitGroup
 	launcher launcher
+	refused  refusals
 }
 
 // Run is the minion daemon. When ctx ends it returns, and leaves the processes of its jobs running.

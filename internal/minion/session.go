@@ -44,7 +44,11 @@ func newSession(d *daemon, n *node) *session {
 	return s
 }
 
+// mark keeps nothing for a master that is down, because the next greeting marks the whole journal.
 func (s *session) mark(key journal.Key) {
+	if !s.connected.Load() {
+		return
+	}
 	s.mu.Lock()
 	s.dirty[key] = struct{}{}
 	s.mu.Unlock()
@@ -155,7 +159,7 @@ func (c *conversation) greet(ctx context.Context) error {
 		return err
 	}
 	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted}
-	for _, key := range keys {
+	for _, key := range append(keys, c.daemon.refused.keys()...) {
 		if c.mark(key); key.Ledger == c.ledger {
 			hello.Open = append(hello.Open, string(key.JID))
 		}
@@ -192,6 +196,7 @@ func (c *conversation) receive(ctx context.Context) error {
 			var key journal.Key
 			if key, err = journal.NewKey(c.ledger, message.Ack); err == nil {
 				err = c.daemon.book.Acknowledge(key)
+				c.daemon.refused.forget(key)
 			}
 		}
 		if err != nil {
@@ -207,19 +212,24 @@ func (c *conversation) consider(ctx context.Context, offer *wire.Offer) error {
 	}
 	expired := c.clock.expired(time.Now(), offer)
 	switch {
-	case c.daemon.book.Has(key):
+	case c.daemon.refused.of(key) != nil || c.daemon.book.Has(key):
 		c.mark(key)
 	case expired:
-		c.sendResult(key, wire.Ended(job.Undelivered, "The job reached the minion after its time was up, and was not run."))
+		c.refuse(key, wire.Ended(job.Undelivered, "The job reached the minion after its time was up, and was not run."))
 	default:
 		err = c.daemon.launch(ctx, c.node, &journal.Record{Job: offer.GetJob(), Ledger: c.ledger, Deliver: true})
 		if errors.Is(err, journal.ErrSeen) {
 			return nil // it came through another master at the same moment
 		} else if err != nil {
-			c.sendResult(key, wire.Ended(job.Failed, "The minion did not run the job: %v", err))
+			c.refuse(key, wire.Ended(job.Failed, "The minion did not run the job: %v", err))
 		}
 	}
 	return err
+}
+
+func (c *conversation) refuse(key journal.Key, result *wire.Result) {
+	c.daemon.refused.add(key, result)
+	c.mark(key)
 }
 
 func (c *conversation) report(ctx context.Context) error {
@@ -242,13 +252,19 @@ func (c *conversation) report(ctx context.Context) error {
 }
 
 func (c *conversation) reportJob(ctx context.Context, key journal.Key) error {
+	if refusal := c.daemon.refused.of(key); refusal != nil {
+		c.sendResult(key, refusal)
+		return nil
+	}
 	record, held, err := c.daemon.book.Read(key)
 	if err != nil {
 		return err
 	}
 	result := record.GetResult()
 	if result == nil && !held {
-		result = resultOfDeath(record)
+		if result, err = c.daemon.bury(key, record); err != nil {
+			return err
+		}
 	}
 	switch {
 	case key.Ledger == "":
