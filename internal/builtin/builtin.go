@@ -4,6 +4,7 @@ package builtin
 import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/alternatives"
+	"github.com/brine-cm/brine/internal/mod/beacons"
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/cp"
@@ -28,6 +29,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/mod/random"
 	"github.com/brine-cm/brine/internal/mod/saltutil"
+	"github.com/brine-cm/brine/internal/mod/schedule"
 	"github.com/brine-cm/brine/internal/mod/service"
 	"github.com/brine-cm/brine/internal/mod/slsutil"
 	"github.com/brine-cm/brine/internal/mod/state"
@@ -49,6 +51,7 @@ func Modules() []decl.Module {
 	return []decl.Module{
 		// In alphabetical order.
 		alternatives.Module,
+		beacons.Module(),
 		cmd.Module,
 		config.Module,
 		cp.Module,
@@ -73,6 +76,7 @@ func Modules() []decl.Module {
 		pkg.Module,
 		random.Module,
 		saltutil.Module(),
+		schedule.Module(),
 		service.Module,
 		slsutil.Module,
 		state.Module,

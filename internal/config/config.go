@@ -113,6 +113,14 @@ type Minion struct {
 	EnableFQDNsGrains bool       `opt:"enable_fqdns_grains" default:"false"`
 	EnableGPUGrains   bool       `opt:"enable_gpu_grains" default:"true"`
 
+	Schedule             *value.Map  `opt:"schedule" default:"{}"`
+	Beacons              *value.Map  `opt:"beacons" default:"{}"`
+	StartupStates        value.Value `opt:"startup_states"`
+	SLSList              []string    `opt:"sls_list" default:"[]"`
+	TopFile              string      `opt:"top_file"`
+	StartEventGrains     []string    `opt:"start_event_grains" default:"[]"`
+	GrainsRefreshMinutes int         `opt:"grains_refresh_every"`
+
 	DisableModules   []string `opt:"disable_modules" default:"[]"`
 	WhitelistModules []string `opt:"whitelist_modules" default:"[]"`
 }

@@ -35,9 +35,9 @@ const (
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
-		process_count_max modules_max_memory random_startup_delay grains_refresh_every discovery features gpg_* master_stats*
+		process_count_max modules_max_memory random_startup_delay discovery features gpg_* master_stats*
 		presence_events auth_events preserve_minion_cache master_sign_* master_roots autoload_dynamic_modules
-		beacons* schedule* startup_states sls_list top_file start_event_grains max_event_size`
+		beacons_* schedule_* max_event_size`
 
 	// Ignoring these would weaken security, so Brine refuses them.
 	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist

@@ -30,6 +30,8 @@ type Services struct {
 	Guard func(*Function, value.Args) (Result, bool, error)
 	// Jobs is nil where there is no minion, as when a master compiles pillar.
 	Jobs Jobs
+	// Daemon is nil where there is no minion.
+	Daemon Daemon
 	// Master is nil on a masterless minion.
 	Master Master
 	// Mine is nil where there is neither a minion nor a master.

@@ -90,6 +90,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group.Go(func() error { return fleet.Serve(port) })
 	group.Go(func() error { return dispatcher.Run(ctx) })
 	group.Go(func() error { return runners.Run(ctx) })
+	group.Go(func() error { return runners.RunSchedule(ctx) })
 	group.Go(func() error { return reactors.Run(ctx) })
 	group.Go(func() error { return expire(ctx, c, book, files, log) })
 	<-ctx.Done()

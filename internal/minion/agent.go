@@ -29,6 +29,10 @@ type agent struct {
 	nodes []*node
 	// tell passes a request to the daemon, which may be this process.
 	tell func(context.Context, request) error
+	// asked is the daemon, as jobs see it.
+	asked decl.Daemon
+	// pillarChanged is set in the daemon.
+	pillarChanged func()
 
 	mu     sync.Mutex
 	grains *value.Map
@@ -43,6 +47,7 @@ func newAgent(c *config.Minion, log *slog.Logger) (*agent, error) {
 		config: c, registry: allowedFunctions(c), log: log,
 		journal: sync.OnceValues(func() (*journal.Journal, error) { return journal.Open(c.DataDir) }),
 		tell:    func(ctx context.Context, r request) error { return tellDaemon(ctx, c, r) },
+		asked:   remoteTables{c}, pillarChanged: func() {},
 	}
 	for _, l := range links {
 		a.nodes = append(a.nodes, &node{agent: a, link: l})
@@ -110,7 +115,7 @@ func (a *agent) reloadGrains(ctx context.Context) (changed bool, _ error) {
 
 // notify is tell for a request that needs no answer where no daemon runs.
 func (a *agent) notify(ctx context.Context, r request) error {
-	if err := a.tell(ctx, r); !errors.Is(err, errNoDaemon) {
+	if err := a.tell(ctx, r); !errors.Is(err, decl.ErrNoDaemon) {
 		return err
 	}
 	return nil

@@ -15,10 +15,7 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
-var (
-	errNoDaemon = errors.New("the minion daemon is not running")
-	errInDaemon = errors.New("the job runs inside the minion daemon, so it can only be ended")
-)
+var errInDaemon = errors.New("the job runs inside the minion daemon, so it can only be ended")
 
 // request is what a job or salt-call asks of the daemon, as one JSON object on its socket.
 type request struct {
@@ -26,10 +23,12 @@ type request struct {
 	Changed *journal.Key     `json:"changed,omitempty"`
 	Cancel  *journal.Key     `json:"cancel,omitempty"`
 	Mine    bool             `json:"mine,omitempty"`
+	Tables  *tableRequest    `json:"tables,omitempty"`
 }
 
 type response struct {
-	Error string `json:"error,omitempty"`
+	Error  string        `json:"error,omitempty"`
+	Tables tableResponse `json:"tables,omitzero"`
 }
 
 const maxRequest = 1 << 20
@@ -37,23 +36,27 @@ const maxRequest = 1 << 20
 func socketPath(c *config.Minion) string { return filepath.Join(c.DataDir, "minion.sock") }
 
 func tellDaemon(ctx context.Context, c *config.Minion, r request) error {
+	_, err := askDaemon(ctx, c, r)
+	return err
+}
+
+func askDaemon(ctx context.Context, c *config.Minion, r request) (answer response, _ error) {
 	conn, err := wire.DialUnix(ctx, socketPath(c))
 	if err != nil {
-		return fmt.Errorf("%w: %w", errNoDaemon, err)
+		return answer, fmt.Errorf("%w: %w", decl.ErrNoDaemon, err)
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	var answer response
 	if err = json.NewEncoder(conn).Encode(r); err == nil {
 		err = json.NewDecoder(conn).Decode(&answer)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", errNoDaemon, err)
+		return answer, fmt.Errorf("%w: %w", decl.ErrNoDaemon, err)
 	}
 	if answer.Error != "" {
-		return errors.New(answer.Error)
+		return answer, errors.New(answer.Error)
 	}
-	return nil
+	return answer, nil
 }
 
 func (d *daemon) serveControl(ctx context.Context, listener net.Listener) {
@@ -69,10 +72,12 @@ func (d *daemon) serveControl(ctx context.Context, listener net.Listener) {
 			defer context.AfterFunc(ctx, func() { conn.Close() })()
 			var r request
 			err := json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&r)
-			if err == nil {
+			var answer response
+			if err == nil && r.Tables != nil {
+				answer.Tables, err = d.tables.serve(ctx, *r.Tables)
+			} else if err == nil {
 				err = d.handle(ctx, r)
 			}
-			var answer response
 			if err != nil {
 				answer.Error = err.Error()
 			}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,12 +30,14 @@ const (
 
 type daemon struct {
 	*agent
-	book     *journal.Journal
-	began    time.Time
-	sessions []*session
-	tasks    sync.WaitGroup
-	launcher launcher
-	refused  refusals
+	book      *journal.Journal
+	began     time.Time
+	sessions  []*session
+	tasks     sync.WaitGroup
+	launcher  launcher
+	tables    *tables
+	startedUp atomic.Bool // the startup states have been started
+	refused   refusals
 }
 
 // Run is the minion daemon. When ctx ends it returns, and leaves the processes of its jobs running.
@@ -65,6 +68,7 @@ func Run(ctx context.Context, c *config.Minion, log *slog.Logger) error {
 	for _, s := range d.sessions {
 		d.tasks.Go(func() { s.keepOpen(ctx) })
 	}
+	d.startUnasked(ctx)
 	d.tasks.Wait()
 	return nil
 }
@@ -86,6 +90,8 @@ func (d *daemon) prepare(ctx context.Context, c *config.Minion, log *slog.Logger
 			d.sessions = append(d.sessions, newSession(d, n))
 		}
 	}
+	d.tables = newTables(ctx, d)
+	d.asked, d.pillarChanged = d.tables, d.tables.apply
 	d.keepID()
 	_, err = d.Grains(ctx)
 	return err

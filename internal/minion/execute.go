@@ -47,7 +47,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 	defer release()
 	services := decl.Services{
 		Config: n.config, Registry: n.registry, Node: n, Files: roots, Log: n.log, JID: spec.GetJid(),
-		Mine: mine{n}, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
+		Mine: mine{n}, Daemon: n.asked, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
 	}
 	if n.link != nil {
 		services.Master = n.link

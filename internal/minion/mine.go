@@ -81,7 +81,7 @@ func (m mine) Change(ctx context.Context, change decl.MineChange) (map[string]er
 	if err != nil || m.link == nil {
 		return refused, err
 	}
-	if err = m.tell(ctx, request{Mine: true}); errors.Is(err, errNoDaemon) {
+	if err = m.tell(ctx, request{Mine: true}); errors.Is(err, decl.ErrNoDaemon) {
 		m.sendMineWithoutDaemon(ctx)
 		return refused, nil
 	}

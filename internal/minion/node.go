@@ -45,6 +45,7 @@ func (n *node) refreshPillar(ctx context.Context) (*value.Map, error) {
 	fresh, err := n.compile(ctx, decl.PillarRequest{}, n.resident)
 	if err == nil {
 		n.pillar.Store(fresh)
+		n.pillarChanged()
 	}
 	return fresh, err
 }

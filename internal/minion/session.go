@@ -133,6 +133,7 @@ func (s *session) converse(ctx context.Context, fleet wire.FleetClient, onConnec
 	}
 	onConnect()
 	s.daemon.log.Info("connected", "master", s.node.master())
+	s.daemon.runStartupStates(ctx, s.node)
 	group.Go(func() error { return c.receive(ctx) })
 	group.Go(func() error { return c.report(streamCtx) })
 	return group.Wait()
@@ -158,7 +159,7 @@ func (c *conversation) greet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted}
+	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted, StartGrains: c.daemon.startGrains(ctx)}
 	for _, key := range append(keys, c.daemon.refused.keys()...) {
 		if c.mark(key); key.Ledger == c.ledger {
 			hello.Open = append(hello.Open, string(key.JID))

@@ -1,0 +1,51 @@
+package minion
+
+import (
+	"context"
+	"sync"
+
+	"github.com/brine-cm/brine/internal/beacon"
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// newBeacons costs nothing until a beacon has something to send.
+func (d *daemon) newBeacons(ctx context.Context) *beacon.Set {
+	outboxes := sync.OnceValue(func() []*beacon.Outbox { return d.openOutboxes(ctx) })
+	return beacon.NewSet(beacon.Minion{
+		ID: d.config.ID, Log: d.log, Call: d.query, StateRunning: d.book.StateRunning,
+		Send: func(event beacon.Event) {
+			for _, outbox := range outboxes() {
+				outbox.Add(event)
+			}
+		},
+	})
+}
+
+// openOutboxes gives each master its own, so that one which is down holds up no other.
+func (d *daemon) openOutboxes(ctx context.Context) (outboxes []*beacon.Outbox) {
+	if len(d.sessions) == 0 {
+		d.log.Warn("beacons have no effect, because a masterless minion has nowhere to send their events")
+	}
+	for _, s := range d.sessions {
+		outbox := beacon.NewOutbox(d.log.With("master", s.node.master()))
+		outboxes = append(outboxes, outbox)
+		go outbox.Run(ctx, s.sendWhenConnected)
+	}
+	return outboxes
+}
+
+// sendWhenConnected keeps an event for as long as the master is down, or has not accepted the minion's key.
+func (s *session) sendWhenConnected(ctx context.Context, tag string, data *value.Map) error {
+	for !s.connected.Load() && ctx.Err() == nil {
+		sleep(ctx, s.node.link.firstDelay())
+	}
+	return s.node.link.SendEvent(ctx, tag, data)
+}
+
+// query calls a function for a beacon. That is no job, so it has no journal entry, and never waits for a state run.
+func (d *daemon) query(ctx context.Context, function string, args ...value.Value) (value.Value, error) {
+	env := decl.NewEnv(decl.Services{Config: d.config, Registry: d.registry, Node: d.bestNode(), Log: d.log})
+	result, err := env.Call(ctx, decl.FromState, function, value.Positional(args...))
+	return result.Value, err
+}

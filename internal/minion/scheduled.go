@@ -1,0 +1,121 @@
+package minion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/schedule"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// scheduled serves schedule.Runner, with the minion's own journalled jobs.
+type scheduled struct {
+	daemon *daemon
+	adopt  func()
+
+	mu      sync.Mutex
+	running map[string]int
+}
+
+func newScheduled(d *daemon) *scheduled {
+	s := &scheduled{daemon: d, running: map[string]int{}}
+	s.adopt = sync.OnceFunc(s.followEarlierRuns)
+	return s
+}
+
+func (s *scheduled) Check(j schedule.Job) error {
+	_, err := s.daemon.registry.Function(j.Function)
+	return err
+}
+
+func (s *scheduled) Running(name string) (int, error) {
+	s.adopt()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[name], nil
+}
+
+// followEarlierRuns counts the runs that have outlived the daemon that started them.
+func (s *scheduled) followEarlierRuns() {
+	keys, _ := s.daemon.book.Keys() // recover has logged a failure
+	for _, key := range keys {
+		if record, held, err := s.daemon.book.Read(key); err == nil && held && record.GetJob().GetSchedule() != "" {
+			s.follow(record.GetJob().GetSchedule(), key)
+		}
+	}
+}
+
+func (s *scheduled) Start(ctx context.Context, j schedule.Job) error {
+	spec, err1 := ownJob(s.daemon.config, s.daemon.user(), j.Function, j.Args)
+	metadata, err2 := wire.Pack(j.Metadata)
+	if err := cmp.Or(err1, err2); err != nil {
+		return err
+	}
+	spec.Schedule, spec.Metadata = j.Name, metadata
+	key, err := s.daemon.launchOwn(ctx, s.daemon.bestNode(), spec, j.ReturnJob)
+	if err == nil {
+		s.follow(j.Name, key)
+	}
+	return err
+}
+
+// follow counts a run until it ends.
+func (s *scheduled) follow(name string, key journal.Key) {
+	count := func(change int) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.running[name] += change
+	}
+	count(1)
+	// Not one of the daemon's tasks, because the job may outlive it.
+	go func() {
+		defer count(-1)
+		s.daemon.settleOwn(name, key)
+	}()
+}
+
+func (d *daemon) user() string { return cmp.Or(d.config.User, "root") }
+
+// bestNode returns the node of the first master that is connected, or else the first node.
+func (d *daemon) bestNode() *node {
+	for _, s := range d.sessions {
+		if s.connected.Load() {
+			return s.node
+		}
+	}
+	return d.nodes[0]
+}
+
+// launchOwn starts a job that no master sent.
+func (d *daemon) launchOwn(ctx context.Context, n *node, spec *wire.Job, deliver bool) (journal.Key, error) {
+	for {
+		jid := job.ID(spec.GetJid())
+		err := d.launch(ctx, n, &journal.Record{Job: spec, Deliver: deliver && n.link != nil})
+		if !errors.Is(err, journal.ErrSeen) {
+			return journal.Key{JID: jid}, err
+		}
+		spec.Jid = string(job.NextID(time.Now(), jid))
+	}
+}
+
+// settleOwn waits for one of the daemon's own jobs. If no master is to have its result, it logs a failure and forgets the job.
+func (d *daemon) settleOwn(name string, key journal.Key) {
+	d.book.Await(key)
+	record, _, err := d.book.Read(key)
+	if err != nil || record.GetDeliver() {
+		return
+	}
+	if result := cmp.Or(record.GetResult(), resultOfDeath(record)); result.Outcome().State != job.Succeeded {
+		// Other results are left out, because they may be large or hold secrets.
+		reason, _ := wire.Readable(result.GetValue()).(value.String)
+		d.log.Warn("a job of the minion's own did not succeed", "job", name, "state", result.GetState(),
+			"retcode", result.GetRetcode(), "reason", reason[:min(len(reason), 200)])
+	}
+	_ = d.book.Acknowledge(key) // else tidy does
+}
