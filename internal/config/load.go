@@ -142,6 +142,11 @@ func (m *Minion) readIncludes(patterns value.Value, dir string, depth int) (*val
 				return nil, err
 			}
 			settings.Update(nested)
+			// Joining the args of a job with those of its saved copy would make a call that nobody wrote.
+			if jobs := merged.Map("schedule"); jobs != nil && settings.Map("schedule") != nil {
+				jobs.UpdateDeep(settings.Map("schedule"), false)
+				settings.Delete("schedule")
+			}
 			merged.UpdateDeep(settings, true)
 		}
 	}
