@@ -75,7 +75,7 @@ func (f *copyFlags) run(command *cobra.Command, words []string) error {
 	t := &transfer{master: master, spec: spec, minions: receipt.GetMinions(), results: value.NewMap()}
 	for _, minion := range receipt.GetMissing() {
 		t.results.Set(minion, value.String(noKeyMessage))
-		t.outcomes = append(t.outcomes, job.Returned(job.RetcodeError))
+		t.count(false)
 	}
 	if f.chunked {
 		err = t.sendTrees(ctx, sources, dest, !f.uncompressed)

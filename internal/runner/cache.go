@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/target"
@@ -43,6 +44,10 @@ func (s *Services) cacheModule() decl.Module {
 		s.clearing("cache.clear_pillar", "Forget the minions' pillar, so that no target matches them by pillar until they refresh.",
 			func(ctx context.Context, minions []string) error {
 				return s.Ledger.ForgetFacts(ctx, minions, false, true)
+			}),
+		s.clearing("cache.clear_all", "Forget the minions' grains, pillar and mine entries, until they refresh them.",
+			func(ctx context.Context, minions []string) error {
+				return errors.Join(s.Ledger.ForgetFacts(ctx, minions, true, true), s.Ledger.ClearMine(ctx, minions, ""))
 			}),
 	}}
 }

@@ -6,24 +6,18 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/mine"
-	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
-type mineOwners struct {
-	Target     value.Value `arg:"tgt,required" doc:"The minions."`
-	TargetType string      `arg:"tgt_type" default:"glob" doc:"The kind of target."`
-}
-
 type updateMineArgs struct {
-	mineOwners
+	targetArgs
 	Clear     bool       `arg:"clear" default:"false" doc:"Drop every other entry."`
 	Functions *value.Map `arg:"mine_functions" doc:"The functions to call instead of the configured ones."`
 }
 
 type clearMineEntryArgs struct {
-	mineOwners
+	targetArgs
 	Name string `arg:"clear_mine_func_flag,required,alias=clear_mine_func" doc:"The entry's name."`
 }
 
@@ -36,31 +30,19 @@ func (s *Services) mineModule() decl.Module {
 			},
 		},
 		&decl.Action[updateMineArgs, decl.Result]{Name: "mine.update", Doc: "Run mine.update on minions.", Run: s.updateMine},
-		&decl.Query[mineOwners, *value.Map]{Name: "cache.mine", Doc: "Return all the mine entries of minions.", Run: s.listMine},
-		&decl.Action[mineOwners, bool]{
-			Name: "cache.clear_mine", Doc: "Drop the mine entries of minions from this master, until they make them anew.",
-			Run: func(ctx context.Context, _ decl.Writer, a mineOwners) (bool, error) {
-				return true, s.clearMine(ctx, a, "")
-			},
-		},
+		&decl.Query[targetArgs, *value.Map]{Name: "cache.mine", Doc: "Return all the mine entries of minions.", Run: s.listMine},
+		s.clearing("cache.clear_mine", "Drop the mine entries of minions from this master, until they make them anew.",
+			func(ctx context.Context, minions []string) error { return s.Ledger.ClearMine(ctx, minions, "") }),
 		&decl.Action[clearMineEntryArgs, bool]{
 			Name: "cache.clear_mine_func", Doc: "Drop one mine entry of minions from this master, until they make it anew.",
 			Run: func(ctx context.Context, _ decl.Writer, a clearMineEntryArgs) (bool, error) {
 				if a.Name == "" {
 					return false, errors.New("clear_mine_func_flag must name an entry")
 				}
-				return true, s.clearMine(ctx, a.mineOwners, a.Name)
+				return true, s.clearMine(ctx, a.targetArgs, a.Name)
 			},
 		},
 	}}
-}
-
-func (s *Services) resolveOwners(a mineOwners) ([]string, error) {
-	parsed, err := s.Roster.Parse(a.Target, target.Kind(a.TargetType), "")
-	if err != nil {
-		return nil, err
-	}
-	return s.Roster.Resolve(parsed)
 }
 
 func (s *Services) updateMine(ctx context.Context, w decl.Writer, a updateMineArgs) (decl.Result, error) {
@@ -82,8 +64,8 @@ func (s *Services) updateMine(ctx context.Context, w decl.Writer, a updateMineAr
 	return decl.Result{Value: returns, Retcode: retcode}, err
 }
 
-func (s *Services) listMine(_ context.Context, _ decl.Reader, a mineOwners) (*value.Map, error) {
-	minions, err := s.resolveOwners(a)
+func (s *Services) listMine(_ context.Context, _ decl.Reader, a targetArgs) (*value.Map, error) {
+	minions, err := s.resolve(a.Target, a.TargetType)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +84,8 @@ func (s *Services) listMine(_ context.Context, _ decl.Reader, a mineOwners) (*va
 	return all, nil
 }
 
-func (s *Services) clearMine(ctx context.Context, a mineOwners, name string) error {
-	minions, err := s.resolveOwners(a)
+func (s *Services) clearMine(ctx context.Context, a targetArgs, name string) error {
+	minions, err := s.resolve(a.Target, a.TargetType)
 	if err != nil {
 		return err
 	}
