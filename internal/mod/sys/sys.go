@@ -121,7 +121,9 @@ func signature(_ string, params []decl.Param) value.Value {
 
 var doc = decl.Query[selection, *value.Map]{
 	Name: "sys.doc", Doc: "Return the documentation of execution functions.", Traits: decl.Traits{Tracked: true},
-	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) { return s.functions(h.Registry, manual) },
+	Run: func(_ context.Context, h decl.Reader, s selection) (*value.Map, error) {
+		return s.functions(h.Registry, manual)
+	},
 }
 
 var argspec = decl.Query[selection, *value.Map]{
