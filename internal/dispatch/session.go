@@ -118,19 +118,32 @@ func (d *Dispatcher) join(s *session) {
 
 func (d *Dispatcher) leave(ctx context.Context, s *session) {
 	defer close(s.ended)
-	d.mu.Lock()
-	stopping := d.stopping
-	d.mu.Unlock()
-	if !stopping {
-		if err := d.ledger.Disconnect(context.WithoutCancel(ctx), s.peer.ID); err != nil {
-			d.log.Error("cannot note that a minion has gone", "minion", s.peer.ID, "error", err)
-		}
-	}
+	d.noteGone(context.WithoutCancel(ctx), s.peer.ID)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.sessions[s.peer.ID] == s {
 		delete(d.sessions, s.peer.ID)
 	}
+}
+
+// noteGone outlasts a full disk, because the jobs of a minion that counts as connected are awaited for ever.
+func (d *Dispatcher) noteGone(ctx context.Context, minion string) {
+	for first := true; !d.isStopping(); first = false {
+		err := d.ledger.Disconnect(ctx, minion)
+		if err == nil {
+			return
+		}
+		if first {
+			d.log.Error("cannot note that a minion has gone, and will keep trying", "minion", minion, "error", err)
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func (d *Dispatcher) isStopping() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.stopping
 }
 
 func (s *session) push(offer ledger.Offer) {

@@ -12,9 +12,8 @@ import (
 	"github.com/brine-cm/brine/internal/testenv"
 )
 
-// fillDisk lets the master's files grow only a little more, until the returned function is called.
-func (f *fleet) fillDisk() (free func()) {
-	const room = 200 << 10
+// fillDisk lets the master's files grow only by room bytes, until the returned function is called.
+func (f *fleet) fillDisk(room int64) (free func()) {
 	var usual unix.Rlimit
 	f.check(unix.Prlimit(f.Master.PID(), unix.RLIMIT_FSIZE, nil, &usual))
 	used := testenv.Must(os.Stat(f.Master.Path("data", "ledger.db-wal")))(f.t).Size()
@@ -32,7 +31,7 @@ func TestFullDiskRefusesNewJobsAndLosesNone(t *testing.T) {
 			during := f.send("web1", "cmd.run", f.gated("during")+"; head -c 400000 /dev/urandom | od -An -tx8")
 			f.awaitRuns("during\n")
 
-			free := f.fillDisk()
+			free := f.fillDisk(200 << 10)
 			var accepted []string
 			for {
 				mark := fmt.Sprintf("echo %d >> %s", len(accepted), f.Path("accepted"))
@@ -65,4 +64,17 @@ func TestFullDiskRefusesNewJobsAndLosesNone(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMinionThatGoesWhileTheDiskIsFullIsNotAwaitedForEver(t *testing.T) {
+	f := newFleet(t, "web1")
+	f.check(f.Master.Configure("job_lost_seconds: 1"))
+	f.check(f.Start(f.ctx))
+	jid := f.send("web1", "cmd.run", f.gated("once"))
+	f.awaitState(jid, job.Running)
+	free := f.fillDisk(0)
+	f.Minions[0].Crash()
+	f.awaitLog(f.Master, "cannot note that a minion has gone")
+	free()
+	f.awaitState(jid, job.Lost)
 }

@@ -14,8 +14,8 @@ import (
 func (f *fleet) awaitMine(master *localfleet.Node, minion, want string) {
 	f.t.Helper()
 	testenv.Eventually(f.t, "the mine of "+minion+" is "+want, func() bool {
-		output := testenv.Must(master.Run(f.ctx, "run", "cache.mine", minion, "--out=json"))(f.t)
-		return strings.Join(strings.Fields(output.Stdout), "") == fmt.Sprintf(`{%q:%s}`, minion, want)
+		output := f.succeeds(master, "run", "cache.mine", minion, "--out=json").text
+		return strings.Join(strings.Fields(output), "") == fmt.Sprintf(`{%q:%s}`, minion, want)
 	})
 }
 
@@ -61,7 +61,7 @@ func TestMineChangesWithoutTheDaemon(t *testing.T) {
 }
 
 func TestMineFunctionsRunAtTheirIntervalAndFailAlone(t *testing.T) {
-	f := newFleet(t, "web1", "off")
+	f := newFleet(t, "web1", "idle")
 	f.write("version", "1")
 	f.write("pillar/top.sls", "base: {'*': [mine]}")
 	f.write("pillar/mine.sls", `mine_functions:
@@ -76,15 +76,15 @@ func TestMineFunctionsRunAtTheirIntervalAndFailAlone(t *testing.T) {
 	f.awaitMine(f.Master, "web1", `{"version":"2"}`)
 	f.awaitLog(f.Minions[0], "a mine function failed name=no.such")
 	f.awaitLog(f.Minions[0], "a mine entry was refused name=huge")
-	f.awaitMine(f.Master, "off", `{}`)
+	f.awaitMine(f.Master, "idle", `{}`)
 
-	f.succeeds(f.Master, "run", "mine.update", "off").has("True")
-	f.awaitMine(f.Master, "off", `{"version":"2"}`)
-	f.succeeds(f.Master, "run", "cache.clear_mine_func", "off", "clear_mine_func_flag=version")
-	f.succeeds(f.Master, "exec", "off", "mine.send", "test.ping")
-	f.awaitMine(f.Master, "off", `{"test.ping":true}`)
-	f.succeeds(f.Master, "run", "cache.clear_mine", "off")
-	f.awaitMine(f.Master, "off", `{}`)
+	f.succeeds(f.Master, "run", "mine.update", "idle").has("True")
+	f.awaitMine(f.Master, "idle", `{"version":"2"}`)
+	f.succeeds(f.Master, "run", "cache.clear_mine_func", "idle", "clear_mine_func_flag=version")
+	f.succeeds(f.Master, "exec", "idle", "mine.send", "test.ping")
+	f.awaitMine(f.Master, "idle", `{"test.ping":true}`)
+	f.succeeds(f.Master, "run", "cache.clear_mine", "idle")
+	f.awaitMine(f.Master, "idle", `{}`)
 }
 
 func TestTemplatesOnTheMasterReadTheMine(t *testing.T) {
