@@ -2,6 +2,7 @@ package beacon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -157,14 +158,16 @@ func TestOutboxIsBoundedAndPaced(t *testing.T) {
 			o.Add(Event{})
 		}
 		go o.Run(t.Context(), func(context.Context, string, *value.Map) error {
-			sent.Add(1)
+			if sent.Add(1) == 1 {
+				return errors.New("refused")
+			}
 			return nil
 		})
 		if time.Sleep(time.Second); sent.Load() > eventBurst+eventsPerSecond {
 			t.Errorf("sent %d events in a second", sent.Load())
 		}
 		time.Sleep(time.Hour)
-		if synctest.Wait(); sent.Load() != maxWaiting || !strings.Contains(logged.String(), "lost=7") {
+		if synctest.Wait(); sent.Load() != maxWaiting || !strings.Contains(logged.String(), "lost=7") || !strings.Contains(logged.String(), "refused") {
 			t.Errorf("sent %d events, and logged %q", sent.Load(), &logged)
 		}
 	})
