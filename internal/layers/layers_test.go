@@ -22,7 +22,7 @@ import (
 var table = []struct{ row, packages string }{
 	{"data", "version testenv examples diag glob ipaddr pyrand value pyre jmespath yaml jinja config target job output"},
 	{"contracts", "host decl identity wire"},
-	{"engines", "files decl/decltest source render top pillar compile apply check"},
+	{"engines", "files decl/decltest source render top pillar compile apply check schedule beacon table"},
 	{"modules", "grains mod builtin"},
 	{"stores", "sqldb journal ledger client keyring autosign"},
 	{"services", "minion roster fileserver dispatch gateway runner orch reactor control"},
