@@ -62,7 +62,7 @@ func checkTag(minion, tag string) error {
 		return fmt.Errorf("an event's tag is 1 to %d bytes without control characters", maxTag)
 	}
 	part := append(strings.Split(strings.TrimLeft(tag, "/"), "/"), "", "", "", "")
-	allowed := true
+	var allowed bool
 	switch area := part[0] + "/" + part[1]; {
 	case area == "salt/beacon":
 		allowed = part[2] == minion

@@ -115,6 +115,15 @@ type MineHolder struct {
 	value []byte
 }
 
+// Size is how many bytes of text and data the holder has, without its facts.
+func (h MineHolder) Size() int { return len(h.Minion) + len(h.Allow) + len(h.AllowType) + len(h.value) }
+
+// MineRevision grows with every change to any minion's entries or facts.
+func (l *Ledger) MineRevision() (revision int64, err error) {
+	_, err = l.db.Read().Get(`SELECT revision FROM mine_revision`, nil, &revision)
+	return revision, err
+}
+
 // A larger value is read only once its minion is known to match.
 const smallMineEntry = 512
 

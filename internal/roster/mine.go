@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func (m MineReader) FindPacked(ctx context.Context, q decl.MineQuery) (*wire.Min
 	if err != nil {
 		return nil, err
 	}
-	s := search{MineReader: m, wanted: wanted, found: &wire.MineFindings{}, admitted: map[readers]bool{}}
+	s := search{MineReader: m, query: q, wanted: wanted, found: &wire.MineFindings{}, admitted: map[readers]bool{}}
 	for _, name := range q.Names {
 		if err := s.collect(ctx, name); err != nil {
 			return nil, err
@@ -89,6 +90,7 @@ type readers struct{ packed, kind string }
 
 type search struct {
 	MineReader
+	query    decl.MineQuery
 	wanted   *target.Target
 	admitted map[readers]bool
 	found    *wire.MineFindings
@@ -96,25 +98,14 @@ type search struct {
 }
 
 func (s *search) collect(ctx context.Context, name string) error {
-	holders, err := s.roster.ledger.MineHolders(name, s.wanted.NeedsGrains(), s.wanted.NeedsPillar())
+	holders, err := s.roster.holders(name, s.query, s.wanted)
 	for _, holder := range holders {
-		if err == nil {
-			err = ctx.Err()
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			break
 		}
-		if err == nil && s.matches(holder) {
-			err = s.add(name, holder)
-		}
+		err = s.add(name, holder)
 	}
 	return err
-}
-
-// matches unpacks a minion's facts only if its id does not decide.
-func (s *search) matches(holder ledger.MineHolder) bool {
-	verdict := s.wanted.Match(target.Minion{ID: holder.Minion})
-	if verdict == target.Unknown && (s.wanted.NeedsGrains() || s.wanted.NeedsPillar()) {
-		verdict = s.wanted.Match(s.roster.open(holder.Facts))
-	}
-	return verdict == target.Yes
 }
 
 func (s *search) add(name string, holder ledger.MineHolder) error {

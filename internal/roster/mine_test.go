@@ -85,6 +85,31 @@ func TestWhoFindsWhatInTheMine(t *testing.T) {
 	}
 }
 
+func TestMineAnswersFollowEveryChange(t *testing.T) {
+	r := newMineRoster(t)
+	web := value.MapOf("role", "web")
+	want := func(byID, byGrain string) {
+		t.Helper()
+		for expr, want := range map[value.String]string{"*": byID, "G@role:web": byGrain} {
+			found := testenv.Must(r.Mine().Find(t.Context(), decl.MineQuery{Target: expr, Kind: target.Compound, Names: []string{"card"}}))(t)
+			if got := value.Repr(found.Map("card").Clone()); got != want {
+				t.Errorf("%s gave %s, want %s", expr, got, want)
+			}
+		}
+	}
+	want("{}", "{}")
+	testenv.Check(t, addOwner(t, r, "a", nil, value.Int(1), nil, ""))
+	want("{'a': 1}", "{}")
+	testenv.Check(t, addOwner(t, r, "a", web, value.Int(1), nil, ""))
+	want("{'a': 1}", "{'a': 1}")
+	testenv.Check(t, addOwner(t, r, "a", nil, value.Int(2), nil, ""))
+	want("{'a': 2}", "{'a': 2}")
+	testenv.Check(t, addOwner(t, r, "a", value.MapOf("role", "db"), value.Int(2), nil, ""))
+	want("{'a': 2}", "{}")
+	testenv.Must(r.ledger.ChangeKeys(t.Context(), []*wire.Key{{Minion: "a", PublicKey: []byte("a")}}))(t)
+	want("{}", "{}")
+}
+
 func BenchmarkMineOf10000Minions(b *testing.B) {
 	r := newMineRoster(b)
 	var adding sync.WaitGroup
@@ -106,7 +131,13 @@ func BenchmarkMineOf10000Minions(b *testing.B) {
 		"grain":    {Target: value.String("role:role1"), Kind: target.Grain, Names: []string{"card"}},
 		"not held": {Target: value.String("role:role1"), Kind: target.Grain, Names: []string{"other"}},
 	} {
-		b.Run(name, func(b *testing.B) {
+		b.Run(name+"/first", func(b *testing.B) {
+			for b.Loop() {
+				r.cached.answers = nil
+				testenv.Must(r.MineFor("m0").FindPacked(b.Context(), q))(b)
+			}
+		})
+		b.Run(name+"/again", func(b *testing.B) {
 			for b.Loop() {
 				testenv.Must(r.MineFor("m0").FindPacked(b.Context(), q))(b)
 			}

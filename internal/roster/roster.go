@@ -21,7 +21,7 @@ import (
 // MaxGrains bounds a minion's grains, in bytes.
 const MaxGrains = 1 << 20
 
-// Roster reads everything from the ledger, and caches nothing.
+// Roster answers from the ledger as it is now.
 type Roster struct {
 	// Runners are what pillar templates call through saltutil.runner. They are set before the master serves.
 	Runners decl.Runners
@@ -32,6 +32,7 @@ type Roster struct {
 	registry *decl.Registry
 	log      *slog.Logger
 	compiles *semaphore.Weighted
+	cached   holderCache
 }
 
 // New returns a roster whose pillar templates may call the registry's functions.

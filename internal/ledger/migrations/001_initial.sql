@@ -43,6 +43,16 @@ CREATE TABLE mine (
 );
 CREATE INDEX mine_owner ON mine (minion);
 
+-- Grows with every change that could alter an answer from the mine.
+CREATE TABLE mine_revision (revision BIGINT NOT NULL);
+INSERT INTO mine_revision (revision) VALUES (0);
+CREATE TRIGGER mine_insert AFTER INSERT ON mine BEGIN UPDATE mine_revision SET revision = revision + 1; END;
+CREATE TRIGGER mine_update AFTER UPDATE ON mine BEGIN UPDATE mine_revision SET revision = revision + 1; END;
+CREATE TRIGGER mine_delete AFTER DELETE ON mine BEGIN UPDATE mine_revision SET revision = revision + 1; END;
+CREATE TRIGGER facts_insert AFTER INSERT ON facts BEGIN UPDATE mine_revision SET revision = revision + 1; END;
+CREATE TRIGGER facts_update AFTER UPDATE ON facts BEGIN UPDATE mine_revision SET revision = revision + 1; END;
+CREATE TRIGGER facts_delete AFTER DELETE ON facts BEGIN UPDATE mine_revision SET revision = revision + 1; END;
+
 CREATE TABLE jobs (
     jid        TEXT PRIMARY KEY,
     spec       BLOB    NOT NULL, -- a wire.Job

@@ -57,6 +57,15 @@ var refreshModules = decl.Action[refreshModulesArgs, bool]{
 	},
 }
 
+var refreshBeacons = decl.Action[decl.NoArgs, bool]{
+	Name:   "saltutil.refresh_beacons",
+	Doc:    "Refresh the pillar, and so the beacons that it sets. The kinds of beacon are built in, and need no loading.",
+	Traits: decl.Traits{Place: decl.InDaemon},
+	Run: func(ctx context.Context, w decl.Writer, _ decl.NoArgs) (bool, error) {
+		return true, reloadPillar(ctx, w)
+	},
+}
+
 var refreshMatchers = decl.Query[decl.NoArgs, bool]{
 	Name: "saltutil.refresh_matchers",
 	Doc:  "Return True. The matchers are built in, and need no loading.",

@@ -7,7 +7,7 @@ import "github.com/brine-cm/brine/internal/decl"
 func Module() decl.Module {
 	return decl.Module{Name: "saltutil", Defs: append([]decl.Def{
 		&running, &isRunning, &findJob, &signalJob, &termJob, &killJob, &termAllJobs, &killAllJobs,
-		&refreshPillar, &refreshGrains, &refreshModules, &refreshMatchers, &clearCache, &listExtmods,
+		&refreshPillar, &refreshGrains, &refreshModules, &refreshBeacons, &refreshMatchers, &clearCache, &listExtmods,
 		&runner, &wheel,
 	}, syncDefs()...)}
 }

@@ -31,6 +31,7 @@ func TestWhatEachFunctionRefreshes(t *testing.T) {
 		"saltutil.refresh_pillar => True":                        "pillar",
 		"saltutil.refresh_grains => True":                        "grains pillar",
 		"saltutil.refresh_grains | refresh_pillar=False => True": "grains",
+		"saltutil.refresh_beacons => True":                       "pillar",
 		"saltutil.refresh_modules => True":                       "grains",
 		"saltutil.sync_modules => []":                            "grains",
 		"saltutil.sync_grains => []":                             "grains pillar",
