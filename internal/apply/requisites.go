@@ -87,11 +87,14 @@ func (r *runner) judge(step compile.Step) (settled *decl.Outcome, triggers []str
 		return new(outcome(decl.Succeeded, "No changes detected")), nil
 	case ts.noFailureToHandle():
 		return notRun("onfail req did not change"), nil
-	case ts.noChangeToHandle():
+	case ts.noChangeToHandle() && !r.owes(r.graph.States[step.State], compile.OnChanges):
 		return notRun("none of the onchanges reqs changed"), nil
 	}
 	for _, s := range slices.Concat(ts[compile.Watch].changed, ts[compile.WatchAny].changed) {
 		triggers = append(triggers, s.Module+": "+s.ID)
+	}
+	if triggers == nil && r.owes(r.graph.States[step.State], compile.Watch) {
+		triggers = []string{"a change in an earlier run"}
 	}
 	return nil, triggers
 }
@@ -122,7 +125,7 @@ func (r *runner) notifyListeners(ctx context.Context, steps []compile.Step) {
 	}
 	changed := func(target int) bool { return r.results[target] != nil && r.results[target].Changed() }
 	for _, l := range r.graph.Listeners {
-		if waiting[l.State] && slices.ContainsFunc(l.Targets, changed) {
+		if waiting[l.State] && (slices.ContainsFunc(l.Targets, changed) || r.owes(r.graph.States[l.State], compile.Listen)) {
 			waiting[l.State] = false
 			r.runNow(ctx, r.reaction(r.graph.States[l.State]))
 		}

@@ -28,6 +28,13 @@ type Options struct {
 	// Around, if set, wraps each state's turn, even one that its requisites skip. It may return
 	// a stored result instead of calling run. For a parallel state it is called on that state's goroutine.
 	Around func(s *compile.State, run func() *Result) *Result
+	// Owed, if set, reports whether a state has yet to react to a change that an earlier
+	// run made. The kind is compile.Watch, OnChanges or Listen.
+	Owed func(s *compile.State, kind compile.Kind) bool
+}
+
+func (o Options) owes(s *compile.State, kind compile.Kind) bool {
+	return o.Owed != nil && o.Owed(s, kind)
 }
 
 type runner struct {

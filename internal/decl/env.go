@@ -73,10 +73,10 @@ func (e *Env) Fork() *Env {
 	fork := *e
 	fork.facts = &facts{}
 	if e.facts.grains != nil {
-		fork.SetGrains(value.CopyMap(e.facts.grains))
+		fork.SetGrains(value.CopyQuietly(e.facts.grains))
 	}
 	if e.facts.pillar != nil {
-		fork.SetPillar(value.CopyMap(e.facts.pillar))
+		fork.SetPillar(value.CopyQuietly(e.facts.pillar))
 	}
 	if e.facts.opts != nil {
 		fork.facts.opts = value.CopyMap(e.facts.opts)

@@ -78,7 +78,21 @@ func (s *ReadSet) Add(kind ReadKind, parts ...string) {
 func (s *ReadSet) All() []Read {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(s.reads), func(a, b Read) int {
+	return SortReads(s.reads)
+}
+
+// Take returns the reads since the last Take, in no order, and forgets them.
+func (s *ReadSet) Take() []Read {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := s.reads
+	s.reads = nil
+	return slices.Collect(maps.Keys(taken))
+}
+
+// SortReads lists a set of reads in order.
+func SortReads(reads map[Read]struct{}) []Read {
+	return slices.SortedFunc(maps.Keys(reads), func(a, b Read) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key))
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -35,6 +36,7 @@ type Dispatcher struct {
 	config *config.Master
 	ledger *ledger.Ledger
 	roster *roster.Roster
+	files  *fileserver.Server
 	log    *slog.Logger
 
 	mu       sync.Mutex
@@ -43,8 +45,8 @@ type Dispatcher struct {
 }
 
 // New returns a dispatcher with no minions connected.
-func New(c *config.Master, l *ledger.Ledger, r *roster.Roster, log *slog.Logger) *Dispatcher {
-	return &Dispatcher{config: c, ledger: l, roster: r, log: log, sessions: map[string]*session{}}
+func New(c *config.Master, l *ledger.Ledger, r *roster.Roster, files *fileserver.Server, log *slog.Logger) *Dispatcher {
+	return &Dispatcher{config: c, ledger: l, roster: r, files: files, log: log, sessions: map[string]*session{}}
 }
 
 // Run advances deadlines and batches until ctx ends.
@@ -123,10 +125,24 @@ func (d *Dispatcher) Prepare(s *wire.Submission) (order ledger.Order, err error)
 	if s.GetSubset() > 0 {
 		order.Minions = d.sample(order.Minions, int(s.GetSubset()))
 	}
+	if len(order.Minions) > 0 && !s.GetPreview() {
+		d.pinFiles(spec)
+	}
 	if s.GetBatch() != "" {
 		order.BatchSize, err = job.BatchSize(s.GetBatch(), len(order.Minions))
 	}
 	return order, err
+}
+
+// pinFiles has a state run see the files as they are when it is sent, however long it queues.
+// If they cannot be read, each minion reports that.
+func (d *Dispatcher) pinFiles(spec *wire.Job) {
+	spec.View = nil
+	if slices.ContainsFunc(spec.GetCalls(), func(c *wire.Call) bool { return strings.HasPrefix(c.GetFunction(), "state.") }) {
+		if snapshot, err := d.files.Current(context.Background()); err == nil {
+			spec.View = &wire.View{Files: snapshot.Digest}
+		}
+	}
 }
 
 func milliseconds(count int64) time.Duration { return time.Duration(count) * time.Millisecond }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -31,6 +30,7 @@ type Upstream interface {
 
 // Remote is a master's file roots as they were when one job first looked at them.
 type Remote struct {
+	listing
 	upstream Upstream
 	cache    cache
 
@@ -40,7 +40,9 @@ type Remote struct {
 
 // NewRemote reads from upstream, and keeps what it fetched in cacheDir.
 func NewRemote(upstream Upstream, cacheDir string) *Remote {
-	return &Remote{upstream: upstream, cache: cache{cacheDir}}
+	r := &Remote{upstream: upstream, cache: cache{cacheDir}}
+	r.listing = r.manifest
+	return r
 }
 
 func (r *Remote) manifest(ctx context.Context) (*Manifest, error) {
@@ -61,51 +63,6 @@ func (r *Remote) manifest(ctx context.Context) (*Manifest, error) {
 		return r.snapshot, err
 	}
 	return r.snapshot, r.cache.adopt(r.snapshot)
-}
-
-// Envs lists the environments, base first.
-func (r *Remote) Envs(ctx context.Context) ([]string, error) {
-	manifest, err := r.manifest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.Envs(), nil
-}
-
-// Stat describes a file or directory.
-func (r *Remote) Stat(ctx context.Context, saltenv, name string) (decl.File, error) {
-	manifest, err := r.manifest(ctx)
-	if err != nil {
-		return decl.File{}, err
-	}
-	entry, err := manifest.find(saltenv, name)
-	return describeEntry(entry), err
-}
-
-// List returns everything below dir, sorted by path.
-func (r *Remote) List(ctx context.Context, saltenv, dir string) ([]decl.File, error) {
-	manifest, err := r.manifest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.list(saltenv, dir), nil
-}
-
-func (r *Remote) findFile(ctx context.Context, saltenv, name string) (*wire.Entry, error) {
-	manifest, err := r.manifest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.findFile(saltenv, name)
-}
-
-// Hash returns the file's SHA-256.
-func (r *Remote) Hash(ctx context.Context, saltenv, name string) (string, error) {
-	entry, err := r.findFile(ctx, saltenv, name)
-	if err != nil {
-		return "", err
-	}
-	return Hash(entry.GetHash()).String(), nil
 }
 
 // Open opens a file, and fetches it if the cache lacks it.

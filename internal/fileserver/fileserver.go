@@ -1,9 +1,10 @@
-// Package fileserver takes snapshots of a master's file roots, and serves their content by hash.
+// Package fileserver takes snapshots of a master's file roots or pillar roots, and serves their content by hash.
 package fileserver
 
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,9 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 )
 
@@ -24,10 +27,12 @@ const (
 	flushBytes    = 16 << 20
 )
 
-// Server serves one master's file roots.
+// Server serves one set of roots.
 type Server struct {
 	config *config.Master
-	ledger *ledger.Ledger
+	roots  []config.Root
+	ledger ledger.Tree
+	sealer *identity.Sealer // if set, the content is stored sealed
 
 	mu               sync.Mutex // held while scanning or expiring
 	scanner          files.Scanner
@@ -39,14 +44,23 @@ type Server struct {
 type Snapshot struct {
 	*files.Manifest
 	server *Server
+	roots  []config.Root
+	read   sync.Map // of a hash to its content, for a snapshot that the master itself reads many times
 	blobs  func() map[files.Hash]files.Source
 }
 
-// New returns a server that keeps its snapshots in the ledger.
-func New(c *config.Master, l *ledger.Ledger) *Server { return &Server{config: c, ledger: l} }
+// New returns the server of the file roots.
+func New(c *config.Master, l *ledger.Ledger) *Server {
+	return &Server{config: c, roots: c.FileRoots, ledger: l.FileTree()}
+}
+
+// NewPillar returns the server of the pillar roots, which only the master reads.
+func NewPillar(c *config.Master, l *ledger.Ledger, sealer identity.Sealer) *Server {
+	return &Server{config: c, roots: c.PillarRoots, ledger: l.PillarTree(), sealer: &sealer}
+}
 
 func (s *Server) snapshotOf(manifest *files.Manifest) *Snapshot {
-	return &Snapshot{manifest, s, sync.OnceValue(manifest.Blobs)}
+	return &Snapshot{Manifest: manifest, server: s, roots: s.roots, blobs: sync.OnceValue(manifest.Blobs)}
 }
 
 // Current returns the roots as they are now. Callers that arrive together share one scan.
@@ -58,7 +72,7 @@ func (s *Server) Current(ctx context.Context) (*Snapshot, error) {
 		return s.current.Load(), nil
 	}
 	began := time.Now()
-	manifest, err := s.scan(ctx)
+	manifest, err := s.scan(ctx, &s.scanner, s.roots)
 	if last := s.current.Load(); err == nil && (last == nil || last.Digest != manifest.Digest || time.Since(s.touched) > touchInterval) {
 		if err = s.ledger.PutSnapshot(ctx, manifest); err == nil {
 			s.current.Store(s.snapshotOf(manifest))
@@ -67,14 +81,27 @@ func (s *Server) Current(ctx context.Context) (*Snapshot, error) {
 	}
 	if err != nil {
 		s.scanner = files.Scanner{} // it may know of content that was not stored
-		return nil, fmt.Errorf("reading the file roots: %w", err)
+		return nil, fmt.Errorf("reading the roots: %w", err)
 	}
 	s.scanned = began
 	return s.current.Load(), nil
 }
 
-func (s *Server) scan(ctx context.Context) (*files.Manifest, error) {
-	roots, err := files.NewLocal(s.config.FileRoots, &s.config.Minion)
+// Other returns a snapshot of other folders than the server's own, such as a checkout that is yet to be merged.
+func (s *Server) Other(ctx context.Context, roots []config.Root) (*Snapshot, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	manifest, err := s.scan(ctx, &files.Scanner{}, roots)
+	if err != nil {
+		return nil, err
+	}
+	snapshot := s.snapshotOf(manifest)
+	snapshot.roots = roots
+	return snapshot, s.ledger.PutSnapshot(ctx, manifest)
+}
+
+func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []config.Root) (*files.Manifest, error) {
+	roots, err := files.NewLocal(folders, &s.config.Minion)
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +111,12 @@ func (s *Server) scan(ctx context.Context) (*files.Manifest, error) {
 		return nil, err
 	}
 	unsaved, size, last := map[files.Hash][]byte{}, 0, s.current.Load()
-	manifest, err := s.scanner.Scan(ctx, roots, envs, func(hash files.Hash, content []byte) error {
+	manifest, err := scanner.Scan(ctx, roots, envs, func(hash files.Hash, content []byte) error {
 		if last != nil && last.has(hash) {
 			return nil
+		}
+		if s.sealer != nil {
+			content = s.sealer.Seal(sealLabel(hash), content)
 		}
 		if unsaved[hash], size = content, size+len(content); size < flushBytes {
 			return nil
@@ -105,7 +135,7 @@ func (s *Server) Snapshot(digest string) (*Snapshot, error) {
 	}
 	manifest, err := s.ledger.Snapshot(digest)
 	if err != nil {
-		return nil, fmt.Errorf("the snapshot of the file roots that this job began with is gone: %w", err)
+		return nil, fmt.Errorf("the snapshot of the roots that this job began with is gone: %w", err)
 	}
 	return s.snapshotOf(manifest), nil
 }
@@ -137,13 +167,39 @@ func (s *Snapshot) Open(ctx context.Context, hash files.Hash) (io.ReadCloser, er
 	}
 	if source.Size <= files.MaxKept {
 		content, err := s.server.ledger.Blob(hash)
+		if sealer := s.server.sealer; sealer != nil && err == nil {
+			content, err = sealer.Open(sealLabel(hash), content)
+		}
 		return io.NopCloser(bytes.NewReader(content)), err
 	}
-	c := s.server.config
-	roots, err := files.NewLocal(c.FileRoots, &c.Minion)
+	roots, err := files.NewLocal(s.roots, &s.server.config.Minion)
 	if err != nil {
 		return nil, err
 	}
 	defer roots.Close()
 	return roots.Open(ctx, source.SaltEnv, source.Path)
+}
+
+func sealLabel(hash files.Hash) string { return "blob/" + hash.String() }
+
+// Files lets templates on the master read the snapshot.
+func (s *Snapshot) Files() decl.Files {
+	return files.NewFrozen(s.Manifest, func(ctx context.Context, hash files.Hash) ([]byte, error) {
+		if known, ok := s.read.Load(hash); ok {
+			return known.([]byte), nil
+		}
+		blob, err := s.Open(ctx, hash)
+		if err != nil {
+			return nil, err
+		}
+		defer blob.Close()
+		content, err := io.ReadAll(blob)
+		if err == nil && files.Hash(sha256.Sum256(content)) != hash {
+			err = errors.New("a large file has changed since the snapshot was taken")
+		}
+		if err == nil {
+			s.read.Store(hash, content)
+		}
+		return content, err
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/fileserver"
+	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -33,7 +34,11 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 		return nil, fmt.Errorf("the pillar argument cannot be used: %w", err)
 	}
 	request := decl.PillarRequest{SaltEnv: r.GetSaltenv(), PillarEnv: r.GetPillarenv(), Override: override}
-	pillar, err := g.Roster.CompilePillar(ctx, peer.ID, grains, request)
+	snapshot, err := g.pillarSnapshot(peer.ID, job.ID(r.GetJid()))
+	if err != nil {
+		return nil, err
+	}
+	pillar, err := g.Roster.CompilePillarFrom(ctx, snapshot, nil, peer.ID, grains, request)
 	if err == nil && r.GetRefresh() {
 		err = g.Roster.Remember(ctx, peer, grains, pillar)
 	}
@@ -44,13 +49,40 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 	return &wire.PillarReply{Pillar: packed}, err
 }
 
-// GetManifest serves wire.FleetServer.
-func (g *gateway) GetManifest(ctx context.Context, r *wire.ManifestRequest) (*wire.ManifestReply, error) {
-	snapshot, err := g.Files.Current(ctx)
+// pillarSnapshot returns the pillar roots that a job names, or nil without a job. A minion
+// never names a snapshot itself, because an older one may give it secrets that it has since lost.
+func (g *gateway) pillarSnapshot(minion string, jid job.ID) (decl.Files, error) {
+	if jid == "" {
+		return nil, nil
+	}
+	spec, err := g.Ledger.AwaitedJob(jid, minion)
 	if err != nil {
 		return nil, err
 	}
-	reply := &wire.ManifestReply{Digest: snapshot.Digest}
+	snapshot, err := g.Pillar.Snapshot(spec.GetView().GetPillar())
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Files(), nil
+}
+
+// fileSnapshot lets a job sent by hand that has outlasted its snapshot go on with the files as they are. A revision's cannot.
+func (g *gateway) fileSnapshot(ctx context.Context, view *wire.View) (*fileserver.Snapshot, error) {
+	if view.GetFiles() != "" {
+		if snapshot, err := g.Files.Snapshot(view.GetFiles()); err == nil || view.GetPillar() != "" {
+			return snapshot, err
+		}
+	}
+	return g.Files.Current(ctx)
+}
+
+// GetManifest serves wire.FleetServer.
+func (g *gateway) GetManifest(ctx context.Context, r *wire.ManifestRequest) (*wire.ManifestReply, error) {
+	snapshot, err := g.fileSnapshot(ctx, r.GetView())
+	if err != nil {
+		return nil, err
+	}
+	reply := &wire.ManifestReply{Digest: snapshot.Digest, AutoApply: g.AutoApply()}
 	if snapshot.Digest != r.GetKnown() {
 		reply.Manifest = snapshot.Encoded
 	}

@@ -38,10 +38,13 @@ const (
 
 // Services are the parts of a master that minions reach.
 type Services struct {
-	Config     *config.Master
-	Ledger     *ledger.Ledger
-	Roster     *roster.Roster
-	Files      *fileserver.Server
+	Config *config.Master
+	Ledger *ledger.Ledger
+	Roster *roster.Roster
+	Files  *fileserver.Server
+	Pillar *fileserver.Server
+	// AutoApply reports whether the master has auto-apply configured.
+	AutoApply  func() bool
 	Dispatcher *dispatch.Dispatcher
 	Log        *slog.Logger
 }

@@ -22,10 +22,10 @@ import (
 var table = []struct{ row, packages string }{
 	{"data", "version testenv examples diag glob ipaddr pyrand value pyre jmespath yaml jinja config target job output"},
 	{"contracts", "host decl identity wire"},
-	{"engines", "files decl/decltest source render top pillar compile apply check schedule beacon table"},
+	{"engines", "files decl/decltest source render top pillar compile apply readset converge check schedule beacon table"},
 	{"modules", "grains mod builtin"},
 	{"stores", "sqldb journal ledger client keyring autosign"},
-	{"services", "minion roster fileserver dispatch gateway runner orch reactor control"},
+	{"services", "minion roster fileserver dispatch gateway runner orch reactor rollout autoapply control"},
 	{"wiring", "master localfleet demo cli cmd/brine"},
 	{"tests", "conformance e2e layers"},
 }

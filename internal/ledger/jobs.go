@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/brine-cm/brine/internal/job"
@@ -23,6 +24,16 @@ func (l *Ledger) Job(jid job.ID) (*wire.Job, error) {
 	return stored.spec, err
 }
 
+// AwaitedJob returns a job for which the minion's result is still to come. The error may be ErrNoJob.
+func (l *Ledger) AwaitedJob(jid job.ID, minion string) (*wire.Job, error) {
+	awaited, err := l.db.Read().Get(`SELECT 1 FROM targets WHERE jid = $1 AND minion = $2 AND released_at IS NOT NULL
+		AND (ended_at IS NULL OR state IN ('undelivered', 'lost'))`, sqldb.Args(jid, minion), new(int))
+	if !awaited {
+		return nil, cmp.Or(err, ErrNoJob)
+	}
+	return l.Job(jid)
+}
+
 // Targets returns the targets that changed after a revision, or all of them after 0, sorted by minion.
 // It reads no returns, so its cost does not depend on their size.
 func (l *Ledger) Targets(jid job.ID, after int64) ([]Target, error) {
@@ -33,8 +44,8 @@ func (l *Ledger) Targets(jid job.ID, after int64) ([]Target, error) {
 // Result returns what a minion reported for a job, or nil if it has reported no end.
 func (l *Ledger) Result(jid job.ID, minion string) (*wire.Result, error) {
 	r := &wire.Result{}
-	found, err := l.db.Read().Get(`SELECT state, retcode, outputter, value FROM returns JOIN targets USING (jid, minion) WHERE jid = $1 AND minion = $2`,
-		sqldb.Args(jid, minion), &r.State, &r.Retcode, &r.Outputter, &r.Value)
+	found, err := l.db.Read().Get(`SELECT state, retcode, outputter, value, findings FROM returns JOIN targets USING (jid, minion) WHERE jid = $1 AND minion = $2`,
+		sqldb.Args(jid, minion), &r.State, &r.Retcode, &r.Outputter, &r.Value, findingsColumn{&r.Findings})
 	if !found {
 		return nil, err
 	}

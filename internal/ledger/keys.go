@@ -139,7 +139,7 @@ func forgetMinion(tx sqldb.Tx, minion string) error {
 		}
 		err = errors.Join(err, giveUp(tx, target.JID, minion, state))
 	}
-	return errors.Join(err, tx.Do(`DELETE FROM minions WHERE id = $1`, minion))
+	return errors.Join(err, mineChanged(tx, minion, ""), addReport(tx, Report{Minion: minion}), tx.Do(`DELETE FROM minions WHERE id = $1`, minion))
 }
 
 // ErrNotAccepted says that a minion's key was revoked while its request was on its way.

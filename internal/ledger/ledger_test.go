@@ -207,13 +207,13 @@ func TestTimeWithoutAMasterDoesNotCount(t *testing.T) {
 func TestDeletingAKeyForgetsItsMinion(t *testing.T) {
 	withLedger(t, func(f *fixture) {
 		ctx, a := f.t.Context(), peer("a")
-		testenv.Check(f.t, f.SetFacts(ctx, a, []byte("grains"), []byte("pillar")))
+		testenv.Check(f.t, f.SetFacts(ctx, a, []byte("grains"), []byte("pillar"), true))
 		pending, running := f.submit(Order{Minions: []string{"a"}}, "a"), f.submit(Order{Minions: []string{"a"}}, "a")
 		f.progress(running, "a", job.Running)
 		testenv.Must(f.ChangeKeys(ctx, []*wire.Key{{Minion: a.ID, PublicKey: a.Key}}))(f.t)
 		f.wantStates(pending, "undelivered")
 		f.wantStates(running, "lost")
-		if err := f.SetFacts(ctx, a, []byte("grains"), nil); !errors.Is(err, ErrNotAccepted) || testenv.Must(f.FactsOf("a"))(f.t).Grains != nil {
+		if err := f.SetFacts(ctx, a, []byte("grains"), nil, true); !errors.Is(err, ErrNotAccepted) || testenv.Must(f.FactsOf("a"))(f.t).Grains != nil {
 			f.t.Errorf("its facts are kept, and a write gave %v", err)
 		}
 	})

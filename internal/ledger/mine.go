@@ -88,7 +88,7 @@ func (l *Ledger) SyncMine(ctx context.Context, peer identity.Peer, offer *wire.M
 
 func applyMine(tx sqldb.Tx, minion string, diff mineDiff, offered map[string]*wire.OfferedEntry) error {
 	for _, name := range diff.drop {
-		if err := tx.Do(`DELETE FROM mine WHERE minion = $1 AND name = $2`, minion, name); err != nil {
+		if err := errors.Join(mineChanged(tx, minion, name), tx.Do(`DELETE FROM mine WHERE minion = $1 AND name = $2`, minion, name)); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func applyMine(tx sqldb.Tx, minion string, diff mineDiff, offered map[string]*wi
 		err := tx.Do(`INSERT INTO mine (minion, name, digest, size, allow, allow_type, value) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (name, minion) DO UPDATE SET digest = $3, size = $4, cleared_at = 0, allow = $5, allow_type = $6, value = $7`,
 			minion, name, offered[name].GetDigest(), content.Size(), content.GetAllow(), content.GetAllowType(), content.GetValue())
-		if err != nil {
+		if err = errors.Join(err, mineChanged(tx, minion, name)); err != nil {
 			return err
 		}
 	}
@@ -164,7 +164,7 @@ func (l *Ledger) ClearMine(ctx context.Context, minions []string, name string) e
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
 		for _, minion := range minions {
 			err := tx.Do(`UPDATE mine SET cleared_at = $3, size = 0, allow = NULL, value = NULL WHERE minion = $1 AND $2 IN ('', name)`, minion, name, now())
-			if err != nil {
+			if err = errors.Join(err, mineChanged(tx, minion, name)); err != nil {
 				return err
 			}
 		}

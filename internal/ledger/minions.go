@@ -34,9 +34,15 @@ func (l *Ledger) FactsOf(minion string) (Facts, error) {
 	return facts, err
 }
 
-// SetFacts stores a minion's grains, and its pillar as last refreshed.
-func (l *Ledger) SetFacts(ctx context.Context, peer identity.Peer, grains, sealedPillar []byte) error {
+// SetFacts stores a minion's grains, and its pillar as last refreshed. Grains that
+// changed are a cause, also for those who read the minion's mine data by a grain.
+func (l *Ledger) SetFacts(ctx context.Context, peer identity.Peer, grains, sealedPillar []byte, grainsChanged bool) error {
 	return l.writeAs(ctx, peer, func(tx sqldb.Tx) error {
+		if grainsChanged {
+			if err := errors.Join(addCause(tx, Cause{Kind: CauseGrains, Node: peer.ID}, nil), mineChanged(tx, peer.ID, "")); err != nil {
+				return err
+			}
+		}
 		return tx.Do(`INSERT INTO facts (minion, grains, pillar) VALUES ($1, $2, $3)
 			ON CONFLICT (minion) DO UPDATE SET grains = $2, pillar = $3`, peer.ID, grains, sealedPillar)
 	})

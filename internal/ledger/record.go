@@ -55,28 +55,33 @@ func returnTag(jid job.ID, minion string) string {
 }
 
 func record(tx sqldb.Tx, jid job.ID, minion string, result *wire.Result, tag string) error {
-	return errors.Join(
-		end(tx, jid, minion, result.Outcome()),
-		tx.Do(`INSERT INTO returns (jid, minion, outputter, value) VALUES ($1, $2, $3, $4)`, jid, minion, result.GetOutputter(), result.GetValue()),
+	findings, err := explanation(result.GetFindings())
+	return errors.Join(err,
+		end(tx, jid, minion, result.Outcome(), result.GetFindings()),
+		tx.Do(`INSERT INTO returns (jid, minion, outputter, value, findings) VALUES ($1, $2, $3, $4, $5)`,
+			jid, minion, result.GetOutputter(), result.GetValue(), findings),
 		tx.Do(`INSERT INTO events (tag, at, jid, minion) VALUES ($1, $2, $3, $4)`, tag, now(), jid, minion))
 }
 
 // giveUp ends a target for which there is no return.
 func giveUp(tx sqldb.Tx, jid job.ID, minion string, state job.State) error {
-	return end(tx, jid, minion, job.Outcome{State: state, Retcode: job.RetcodeError})
+	return end(tx, jid, minion, job.Outcome{State: state, Retcode: job.RetcodeError}, nil)
 }
 
-func end(tx sqldb.Tx, jid job.ID, minion string, outcome job.Outcome) error {
+func end(tx sqldb.Tx, jid job.ID, minion string, outcome job.Outcome, findings *wire.Findings) error {
 	err := errors.Join(
 		tx.Do(`UPDATE targets SET state = $3, retcode = $4, ended_at = $5 WHERE jid = $1 AND minion = $2`,
 			jid, minion, outcome.State, outcome.Retcode, now()),
 		touch(tx, jid, minion))
-	if err != nil || outcome.State == job.Succeeded || outcome.State == job.Undelivered {
-		return err
-	}
-	var failhard bool
+	var failhard, tracked bool
 	var revision int64
-	if _, err := tx.Get(`SELECT failhard, revision FROM jobs WHERE jid = $1`, sqldb.Args(jid), &failhard, &revision); !failhard {
+	if err == nil {
+		_, err = tx.Get(`SELECT failhard, tracked, revision FROM jobs WHERE jid = $1`, sqldb.Args(jid), &failhard, &tracked, &revision)
+	}
+	if err == nil && (tracked || findings != nil && !findings.GetPlan() || outcome.State == job.Interrupted && minion != Master) {
+		err = addReport(tx, Report{Minion: minion, JID: jid, State: outcome.State, Findings: findings})
+	}
+	if err != nil || !failhard || outcome.State == job.Succeeded || outcome.State == job.Undelivered {
 		return err
 	}
 	return tx.Do(`UPDATE targets SET state = $2, retcode = $3, ended_at = $4, revision = $5

@@ -11,14 +11,26 @@ import (
 	"github.com/brine-cm/brine/internal/sqldb"
 )
 
+// Tree holds the snapshots of one set of roots. The two are kept apart, so that no request for a file can reach the pillar.
+type Tree struct {
+	db   *sqldb.DB
+	name string
+}
+
+// FileTree holds the snapshots of the file roots.
+func (l *Ledger) FileTree() Tree { return Tree{l.db, "files"} }
+
+// PillarTree holds the snapshots of the pillar roots.
+func (l *Ledger) PillarTree() Tree { return Tree{l.db, "pillar"} }
+
 // PutBlobs stores files' contents.
-func (l *Ledger) PutBlobs(ctx context.Context, blobs map[files.Hash][]byte) error {
+func (t Tree) PutBlobs(ctx context.Context, blobs map[files.Hash][]byte) error {
 	if len(blobs) == 0 {
 		return nil
 	}
-	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+	return t.db.Write(ctx, func(tx sqldb.Tx) error {
 		for hash, content := range blobs {
-			if err := tx.Do(`INSERT INTO blobs (hash, content) VALUES ($1, $2) ON CONFLICT DO NOTHING`, hash[:], content); err != nil {
+			if err := tx.Do(`INSERT INTO blobs (tree, hash, content) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, t.name, hash[:], content); err != nil {
 				return err
 			}
 		}
@@ -27,8 +39,8 @@ func (l *Ledger) PutBlobs(ctx context.Context, blobs map[files.Hash][]byte) erro
 }
 
 // Blob returns a file's content. The error may be fs.ErrNotExist.
-func (l *Ledger) Blob(hash files.Hash) (content []byte, err error) {
-	found, err := l.db.Read().Get(`SELECT content FROM blobs WHERE hash = $1`, sqldb.Args(hash[:]), &content)
+func (t Tree) Blob(hash files.Hash) (content []byte, err error) {
+	found, err := t.db.Read().Get(`SELECT content FROM blobs WHERE tree = $1 AND hash = $2`, sqldb.Args(t.name, hash[:]), &content)
 	if err == nil && !found {
 		err = fs.ErrNotExist
 	}
@@ -36,17 +48,17 @@ func (l *Ledger) Blob(hash files.Hash) (content []byte, err error) {
 }
 
 // PutSnapshot stores a manifest whose blobs are stored, or notes that it is still in use.
-func (l *Ledger) PutSnapshot(ctx context.Context, manifest *files.Manifest) error {
-	return l.db.Write(ctx, func(tx sqldb.Tx) error {
-		return tx.Do(`INSERT INTO snapshots (digest, used_at, manifest) VALUES ($1, $2, $3) ON CONFLICT (digest) DO UPDATE SET used_at = $2`,
-			manifest.Digest, now(), manifest.Encoded)
+func (t Tree) PutSnapshot(ctx context.Context, manifest *files.Manifest) error {
+	return t.db.Write(ctx, func(tx sqldb.Tx) error {
+		return tx.Do(`INSERT INTO snapshots (tree, digest, used_at, manifest) VALUES ($1, $2, $3, $4) ON CONFLICT (tree, digest) DO UPDATE SET used_at = $3`,
+			t.name, manifest.Digest, now(), manifest.Encoded)
 	})
 }
 
 // Snapshot returns a stored manifest. The error may be fs.ErrNotExist.
-func (l *Ledger) Snapshot(digest string) (*files.Manifest, error) {
+func (t Tree) Snapshot(digest string) (*files.Manifest, error) {
 	var encoded []byte
-	found, err := l.db.Read().Get(`SELECT manifest FROM snapshots WHERE digest = $1`, sqldb.Args(digest), &encoded)
+	found, err := t.db.Read().Get(`SELECT manifest FROM snapshots WHERE tree = $1 AND digest = $2`, sqldb.Args(t.name, digest), &encoded)
 	if err == nil && !found {
 		err = fs.ErrNotExist
 	}
@@ -58,32 +70,32 @@ func (l *Ledger) Snapshot(digest string) (*files.Manifest, error) {
 
 // ExpireSnapshots deletes the snapshots that were last used before the given
 // time, and the blobs that no other needs. No scan may be under way.
-func (l *Ledger) ExpireSnapshots(ctx context.Context, before time.Time) error {
+func (t Tree) ExpireSnapshots(ctx context.Context, before time.Time) error {
 	var expired int64
-	err := l.db.Write(ctx, func(tx sqldb.Tx) (err error) {
-		expired, err = tx.Exec(`DELETE FROM snapshots WHERE used_at < $1`, before.UnixMilli())
+	err := t.db.Write(ctx, func(tx sqldb.Tx) (err error) {
+		expired, err = tx.Exec(`DELETE FROM snapshots WHERE tree = $1 AND used_at < $2`, t.name, before.UnixMilli())
 		return err
 	})
 	if err != nil || expired == 0 {
 		return err
 	}
-	digests, err1 := sqldb.Column[string](l.db.Read(), `SELECT digest FROM snapshots`)
-	stored, err2 := sqldb.Column[[]byte](l.db.Read(), `SELECT hash FROM blobs`)
+	digests, err1 := sqldb.Column[string](t.db.Read(), `SELECT digest FROM snapshots WHERE tree = $1`, t.name)
+	stored, err2 := sqldb.Column[[]byte](t.db.Read(), `SELECT hash FROM blobs WHERE tree = $1`, t.name)
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
 	needed := map[files.Hash]files.Source{}
 	for _, digest := range digests {
-		manifest, err := l.Snapshot(digest)
+		manifest, err := t.Snapshot(digest)
 		if err != nil {
 			return err
 		}
 		maps.Copy(needed, manifest.Blobs())
 	}
-	return l.db.Write(ctx, func(tx sqldb.Tx) (err error) {
+	return t.db.Write(ctx, func(tx sqldb.Tx) (err error) {
 		for _, hash := range stored {
 			if _, ok := needed[files.Hash(hash)]; !ok && err == nil {
-				err = tx.Do(`DELETE FROM blobs WHERE hash = $1`, hash)
+				err = tx.Do(`DELETE FROM blobs WHERE tree = $1 AND hash = $2`, t.name, hash)
 			}
 		}
 		return err

@@ -25,6 +25,8 @@ type Order struct {
 	BatchSize int
 	BatchWait time.Duration
 	Failhard  bool
+	// Tracked makes the end of each target a Report, whatever that end is.
+	Tracked bool
 }
 
 // Offer is a job that is due to be sent to a minion.
@@ -59,8 +61,9 @@ func submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, changed_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, now())
+	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, tracked, changed_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, order.Tracked, now())
 	for _, minion := range order.Minions {
 		if err == nil {
 			err = tx.Do(`INSERT INTO targets (jid, minion, state) VALUES ($1, $2, $3)`, jid, minion, job.Pending)

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/builtin"
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
@@ -61,12 +62,16 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 
 	modules := builtin.Registry()
 	minions := roster.New(c, book, sealer, modules, log)
-	files := fileserver.New(c, book)
-	dispatcher := dispatch.New(c, book, minions, log)
+	files, pillar := fileserver.New(c, book), fileserver.NewPillar(c, book, sealer)
+	dispatcher := dispatch.New(c, book, minions, files, log)
 	services := &runner.Services{
 		Config: c, Ledger: book, Sealer: sealer, Roster: minions, Files: files, Dispatcher: dispatcher, Modules: modules, Log: log,
 	}
-	runners := runner.New(services, orch.Module(services))
+	auto, err := autoapply.New(services, pillar)
+	if err != nil {
+		return err
+	}
+	runners := runner.New(services, orch.Module(services), auto.Module())
 	minions.Runners = runners
 	reactors, err := reactor.New(ctx, runners)
 	if err != nil {
@@ -74,7 +79,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	}
 	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher, Runners: runners})
 	fleet, err := gateway.NewServer(gateway.Services{
-		Config: c, Ledger: book, Roster: minions, Files: files, Dispatcher: dispatcher, Log: log,
+		Config: c, Ledger: book, Roster: minions, Files: files, Pillar: pillar, AutoApply: auto.Configured, Dispatcher: dispatcher, Log: log,
 	}, cluster)
 	if err != nil {
 		return err
@@ -92,7 +97,8 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group.Go(func() error { return runners.Run(ctx) })
 	group.Go(func() error { return runners.RunSchedule(ctx) })
 	group.Go(func() error { return reactors.Run(ctx) })
-	group.Go(func() error { return expire(ctx, c, book, files, log) })
+	group.Go(func() error { return auto.Run(ctx) })
+	group.Go(func() error { return expire(ctx, c, book, log, files, pillar) })
 	<-ctx.Done()
 	dispatcher.Stopping()
 	commands.Stop()
@@ -124,7 +130,7 @@ func listen(c *config.Master) (socket, port net.Listener, err error) {
 	return socket, port, nil
 }
 
-func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, files *fileserver.Server, log *slog.Logger) error {
+func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, log *slog.Logger, trees ...*fileserver.Server) error {
 	interval := expiryInterval
 	if c.KeepJobs > 0 {
 		interval = max(time.Second, min(interval, c.KeepJobs))
@@ -135,7 +141,10 @@ func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, files *f
 			return nil
 		case <-time.After(interval):
 		}
-		err := files.Expire(ctx)
+		var err error
+		for _, tree := range trees {
+			err = errors.Join(err, tree.Expire(ctx))
+		}
 		if c.KeepJobs > 0 {
 			err = errors.Join(err, book.Expire(ctx, time.Now().Add(-c.KeepJobs)))
 		}

@@ -3,8 +3,11 @@ package minion
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
+	"github.com/brine-cm/brine/internal/converge"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/journal"
 	"github.com/brine-cm/brine/internal/value"
@@ -18,9 +21,15 @@ type Return struct {
 	Outputter string
 	// Err is set if the function gave no result. Value then holds its text.
 	Err error
+
+	findings *wire.Findings
 }
 
-func (r Return) result() *wire.Result { return wire.NewResult(r.Outcome, r.Value, r.Outputter) }
+func (r Return) result() *wire.Result {
+	result := wire.NewResult(r.Outcome, r.Value, r.Outputter)
+	result.Findings = r.findings
+	return result
+}
 
 func failure(err error) Return {
 	text := "ERROR: " + err.Error()
@@ -40,19 +49,32 @@ func isOwnMessage(err error) bool {
 // execute runs a job in this process. The job owns the ticket, if it has one already.
 func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, ticket *journal.Ticket) Return {
 	defer ticket.Close()
-	roots, release, err := n.openFiles()
-	if err != nil {
-		return failure(err)
-	}
-	defer release()
 	services := decl.Services{
-		Config: n.config, Registry: n.registry, Node: n, Files: roots, Log: n.log, JID: spec.GetJid(),
+		Config: n.config, Registry: n.registry, Node: n, Log: n.log, JID: spec.GetJid(),
 		Mine: mine{n}, Daemon: n.asked, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
 	}
-	if n.link != nil {
-		services.Master = n.link
+	if n.link == nil {
+		roots, err := files.NewLocal(n.config.FileRoots, n.config)
+		if err != nil {
+			return failure(err)
+		}
+		defer roots.Close()
+		services.Files = roots
+		return callAll(ctx, decl.NewEnv(services), spec)
 	}
+	view := &jobView{node: n, spec: spec}
+	services.Node, services.Files, services.Master = view, files.NewRemote(view, n.config.CacheDir), n.link
 	env := decl.NewEnv(services)
+	var tracker *converge.Tracker
+	if n.needsOf(spec).stateRun != nil {
+		tracker = converge.Track(env, filepath.Join(n.config.DataDir, "baseline"), view)
+	}
+	returned := callAll(ctx, env, spec)
+	returned.findings = tracker.Findings()
+	return returned
+}
+
+func callAll(ctx context.Context, env *decl.Env, spec *wire.Job) Return {
 	if !spec.GetCompound() && len(spec.GetCalls()) == 1 {
 		return call(ctx, env, spec.GetCalls()[0])
 	}

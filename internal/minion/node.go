@@ -10,6 +10,7 @@ import (
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
 )
 
 // node is the minion as one master sees it: each master has its own pillar and files for it.
@@ -42,7 +43,7 @@ func (n *node) Pillar(ctx context.Context) (*value.Map, error) {
 func (n *node) refreshPillar(ctx context.Context) (*value.Map, error) {
 	n.refreshing.Lock()
 	defer n.refreshing.Unlock()
-	fresh, err := n.compile(ctx, decl.PillarRequest{}, n.resident)
+	fresh, err := n.compile(ctx, decl.PillarRequest{}, &wire.PillarRequest{Refresh: n.resident})
 	if err == nil {
 		n.pillar.Store(fresh)
 		n.pillarChanged()
@@ -52,10 +53,11 @@ func (n *node) refreshPillar(ctx context.Context) (*value.Map, error) {
 
 // CompilePillar serves decl.Node.
 func (n *node) CompilePillar(ctx context.Context, r decl.PillarRequest) (*value.Map, error) {
-	return n.compile(ctx, r, false)
+	return n.compile(ctx, r, &wire.PillarRequest{})
 }
 
-func (n *node) compile(ctx context.Context, r decl.PillarRequest, refresh bool) (*value.Map, error) {
+// compile completes the message that it sends to a master.
+func (n *node) compile(ctx context.Context, r decl.PillarRequest, message *wire.PillarRequest) (*value.Map, error) {
 	c := n.config
 	if n.link == nil {
 		roots, err := files.NewLocal(c.PillarRoots, c)
@@ -74,7 +76,7 @@ func (n *node) compile(ctx context.Context, r decl.PillarRequest, refresh bool) 
 	if r.PillarEnv = cmp.Or(r.PillarEnv, c.PillarEnv); r.PillarEnv == "" && c.PillarEnvFromSaltEnv {
 		r.PillarEnv = r.SaltEnv
 	}
-	return n.link.pillar(ctx, grains, r, refresh)
+	return n.link.pillar(ctx, grains, r, message)
 }
 
 // Refresh serves decl.Node.
@@ -88,16 +90,4 @@ func (n *node) Refresh(ctx context.Context, what decl.Refreshable) error {
 		}
 	}
 	return n.notify(ctx, request{Refresh: what})
-}
-
-// openFiles returns the file roots for one job.
-func (n *node) openFiles() (_ decl.Files, release func(), _ error) {
-	if n.link != nil {
-		return files.NewRemote(n.link, n.config.CacheDir), func() {}, nil
-	}
-	roots, err := files.NewLocal(n.config.FileRoots, n.config)
-	if err != nil {
-		return nil, nil, err
-	}
-	return roots, roots.Close, nil
 }

@@ -25,15 +25,14 @@ func ask[Request, Reply any](ctx context.Context, l *link,
 	return reply, err
 }
 
-func (l *link) pillar(ctx context.Context, grains *value.Map, r decl.PillarRequest, refresh bool) (*value.Map, error) {
+func (l *link) pillar(ctx context.Context, grains *value.Map, r decl.PillarRequest, message *wire.PillarRequest) (*value.Map, error) {
 	packedGrains, err1 := wire.Pack(grains)
 	override, err2 := wire.Pack(r.Override)
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
-	reply, err := ask(ctx, l, wire.FleetClient.GetPillar, &wire.PillarRequest{
-		Grains: packedGrains, Saltenv: r.SaltEnv, Pillarenv: r.PillarEnv, Override: override, Refresh: refresh,
-	})
+	message.Grains, message.Override, message.Saltenv, message.Pillarenv = packedGrains, override, r.SaltEnv, r.PillarEnv
+	reply, err := ask(ctx, l, wire.FleetClient.GetPillar, message)
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +47,6 @@ func (l *link) SendEvent(ctx context.Context, tag string, data *value.Map) error
 		_, err = ask(ctx, l, wire.FleetClient.SendEvent, &wire.MinionEvent{Tag: tag, Data: packed, Key: rand.Text()})
 	}
 	return err
-}
-
-// Manifest serves files.Upstream.
-func (l *link) Manifest(ctx context.Context, known string) (encoded []byte, same bool, err error) {
-	reply, err := ask(ctx, l, wire.FleetClient.GetManifest, &wire.ManifestRequest{Known: known})
-	return reply.GetManifest(), reply.GetDigest() == known, err
 }
 
 // Blobs serves files.Upstream.

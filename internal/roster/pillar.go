@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,15 @@ import (
 
 // CompilePillar compiles one minion's pillar. It sets the id grain, which a minion cannot choose for itself.
 func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map, request decl.PillarRequest) (*value.Map, error) {
+	return r.CompilePillarFrom(ctx, nil, nil, id, grains, request)
+}
+
+// CompilePillarFrom is CompilePillar from a snapshot of the pillar roots, unless that is nil. It records what it read in reads.
+func (r *Roster) CompilePillarFrom(
+	ctx context.Context, snapshot decl.Files, reads *decl.ReadSet, id string, grains *value.Map, request decl.PillarRequest,
+) (*value.Map, error) {
 	return r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
+		env.Files, env.Reads = cmp.Or(snapshot, env.Files), reads
 		return pillar.Compile(ctx, env, request, r.config.PillarSafeRenderError)
 	})
 }

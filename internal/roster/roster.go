@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/readset"
 	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -65,6 +66,13 @@ func (r *Roster) Minion(id string) (target.Minion, error) {
 	return r.open(facts), err
 }
 
+// Grains returns a minion's grains, or nil if they are unknown.
+func (r *Roster) Grains(id string) (*value.Map, error) {
+	facts, err := r.ledger.FactsOf(id)
+	facts.SealedPillar = nil
+	return r.open(facts).Grains, err
+}
+
 // open leaves unknown what it cannot read, so that one bad record blocks no other minion.
 func (r *Roster) open(facts ledger.Facts) target.Minion {
 	m := target.Minion{ID: facts.Minion}
@@ -89,12 +97,13 @@ func pillarLabel(minion string) string { return "pillar/" + minion }
 func (r *Roster) Remember(ctx context.Context, peer identity.Peer, grains, pillar *value.Map) error {
 	packedGrains, err1 := wire.Pack(grains)
 	packedPillar, err2 := wire.Pack(pillar)
-	if err := errors.Join(err1, err2); err != nil {
+	before, err3 := r.Grains(peer.ID)
+	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
 	var sealed []byte
 	if !pillar.Has("_errors") {
 		sealed = r.sealer.Seal(pillarLabel(peer.ID), packedPillar)
 	}
-	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed)
+	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed, !value.Equal(readset.SteadyGrains(before), readset.SteadyGrains(grains)))
 }

@@ -3,8 +3,12 @@ package value
 import "slices"
 
 // Copy is Python's copy.deepcopy: what was shared within v is shared within the copy.
-func Copy(v Value) Value {
-	var c copier
+func Copy(v Value) Value { return new(copier).copy(v) }
+
+// CopyQuietly is CopyMap without telling the map's Watcher, for Brine's own bookkeeping.
+func CopyQuietly(m *Map) *Map { return (&copier{quiet: true}).copy(m).(*Map) }
+
+func (c *copier) copy(v Value) Value {
 	made := c.shallow(v)
 	for i := 0; i < len(c.unfilled); i++ {
 		c.fill(c.unfilled[i])
@@ -17,6 +21,7 @@ func CopyMap(m *Map) *Map { return Copy(m).(*Map) }
 
 // A copier keeps a queue, not a call stack, so no depth of nesting is too much.
 type copier struct {
+	quiet    bool
 	done     map[Value]Value
 	unfilled []Value // copies that still hold the original's items
 }
@@ -39,7 +44,11 @@ func (c *copier) shallow(v Value) Value {
 	case *Set:
 		made = &Set{Members: *v.Members.Clone()}
 	case *Map:
-		made = v.Clone()
+		if c.quiet && v != nil {
+			made = (&Map{entries: v.entries, Ordered: v.Ordered}).Clone()
+		} else {
+			made = v.Clone()
+		}
 	}
 	if c.done == nil {
 		c.done = map[Value]Value{}

@@ -765,6 +765,7 @@ type PillarRequest struct {
 	Pillarenv     string                 `protobuf:"bytes,3,opt,name=pillarenv,proto3" json:"pillarenv,omitempty"`
 	Override      []byte                 `protobuf:"bytes,4,opt,name=override,proto3" json:"override,omitempty"` // packed map
 	Refresh       bool                   `protobuf:"varint,5,opt,name=refresh,proto3" json:"refresh,omitempty"`  // the master keeps these grains and this pillar for targeting
+	Jid           string                 `protobuf:"bytes,6,opt,name=jid,proto3" json:"jid,omitempty"`           // if set, the pillar comes from the snapshot that this job of the minion's names
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -834,6 +835,13 @@ func (x *PillarRequest) GetRefresh() bool {
 	return false
 }
 
+func (x *PillarRequest) GetJid() string {
+	if x != nil {
+		return x.Jid
+	}
+	return ""
+}
+
 type PillarReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Pillar        []byte                 `protobuf:"bytes,1,opt,name=pillar,proto3" json:"pillar,omitempty"` // packed map
@@ -881,6 +889,7 @@ func (x *PillarReply) GetPillar() []byte {
 type ManifestRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Known         string                 `protobuf:"bytes,1,opt,name=known,proto3" json:"known,omitempty"` // the digest of the manifest that the minion has
+	View          *View                  `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`   // the job's
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -922,10 +931,18 @@ func (x *ManifestRequest) GetKnown() string {
 	return ""
 }
 
+func (x *ManifestRequest) GetView() *View {
+	if x != nil {
+		return x.View
+	}
+	return nil
+}
+
 type ManifestReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Digest        string                 `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"`
-	Manifest      []byte                 `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"` // a Manifest; empty if the digest is the known one
+	Manifest      []byte                 `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`                     // a Manifest; empty if the digest is the known one
+	AutoApply     bool                   `protobuf:"varint,3,opt,name=auto_apply,json=autoApply,proto3" json:"auto_apply,omitempty"` // the master has auto-apply configured
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -972,6 +989,13 @@ func (x *ManifestReply) GetManifest() []byte {
 		return x.Manifest
 	}
 	return nil
+}
+
+func (x *ManifestReply) GetAutoApply() bool {
+	if x != nil {
+		return x.AutoApply
+	}
+	return false
 }
 
 // Manifest lists the file roots at one moment. Its digest is the SHA-256 of its bytes.
@@ -1256,7 +1280,7 @@ var File_fleet_proto protoreflect.FileDescriptor
 
 const file_fleet_proto_rawDesc = "" +
 	"\n" +
-	"\vfleet.proto\x12\bbrine.v1\x1a\tjob.proto\x1a\n" +
+	"\vfleet.proto\x12\bbrine.v1\x1a\x0efindings.proto\x1a\tjob.proto\x1a\n" +
 	"mine.proto\"\x06\n" +
 	"\x04Done\"\x0e\n" +
 	"\fEnrolRequest\"$\n" +
@@ -1304,20 +1328,24 @@ const file_fleet_proto_rawDesc = "" +
 	"\vMinionEvent\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x10\n" +
-	"\x03key\x18\x03 \x01(\tR\x03key\"\x95\x01\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\"\xa7\x01\n" +
 	"\rPillarRequest\x12\x16\n" +
 	"\x06grains\x18\x01 \x01(\fR\x06grains\x12\x18\n" +
 	"\asaltenv\x18\x02 \x01(\tR\asaltenv\x12\x1c\n" +
 	"\tpillarenv\x18\x03 \x01(\tR\tpillarenv\x12\x1a\n" +
 	"\boverride\x18\x04 \x01(\fR\boverride\x12\x18\n" +
-	"\arefresh\x18\x05 \x01(\bR\arefresh\"%\n" +
+	"\arefresh\x18\x05 \x01(\bR\arefresh\x12\x10\n" +
+	"\x03jid\x18\x06 \x01(\tR\x03jid\"%\n" +
 	"\vPillarReply\x12\x16\n" +
-	"\x06pillar\x18\x01 \x01(\fR\x06pillar\"'\n" +
+	"\x06pillar\x18\x01 \x01(\fR\x06pillar\"K\n" +
 	"\x0fManifestRequest\x12\x14\n" +
-	"\x05known\x18\x01 \x01(\tR\x05known\"C\n" +
+	"\x05known\x18\x01 \x01(\tR\x05known\x12\"\n" +
+	"\x04view\x18\x02 \x01(\v2\x0e.brine.v1.ViewR\x04view\"b\n" +
 	"\rManifestReply\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x1a\n" +
-	"\bmanifest\x18\x02 \x01(\fR\bmanifest\"E\n" +
+	"\bmanifest\x18\x02 \x01(\fR\bmanifest\x12\x1d\n" +
+	"\n" +
+	"auto_apply\x18\x03 \x01(\bR\tautoApply\"E\n" +
 	"\bManifest\x129\n" +
 	"\fenvironments\x18\x01 \x03(\v2\x15.brine.v1.EnvironmentR\fenvironments\"L\n" +
 	"\vEnvironment\x12\x12\n" +
@@ -1383,10 +1411,11 @@ var file_fleet_proto_goTypes = []any{
 	(*BlobChunk)(nil),       // 20: brine.v1.BlobChunk
 	(*Job)(nil),             // 21: brine.v1.Job
 	(*Result)(nil),          // 22: brine.v1.Result
-	(*MineOffer)(nil),       // 23: brine.v1.MineOffer
-	(*MineQuery)(nil),       // 24: brine.v1.MineQuery
-	(*MineWanted)(nil),      // 25: brine.v1.MineWanted
-	(*MineFindings)(nil),    // 26: brine.v1.MineFindings
+	(*View)(nil),            // 23: brine.v1.View
+	(*MineOffer)(nil),       // 24: brine.v1.MineOffer
+	(*MineQuery)(nil),       // 25: brine.v1.MineQuery
+	(*MineWanted)(nil),      // 26: brine.v1.MineWanted
+	(*MineFindings)(nil),    // 27: brine.v1.MineFindings
 }
 var file_fleet_proto_depIdxs = []int32{
 	4,  // 0: brine.v1.Down.welcome:type_name -> brine.v1.Welcome
@@ -1398,31 +1427,32 @@ var file_fleet_proto_depIdxs = []int32{
 	22, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
 	21, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
 	22, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
-	17, // 9: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
-	18, // 10: brine.v1.Environment.entries:type_name -> brine.v1.Entry
-	1,  // 11: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
-	6,  // 12: brine.v1.Fleet.Session:input_type -> brine.v1.Up
-	12, // 13: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
-	14, // 14: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
-	19, // 15: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
-	10, // 16: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
-	11, // 17: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
-	23, // 18: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
-	24, // 19: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
-	2,  // 20: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
-	3,  // 21: brine.v1.Fleet.Session:output_type -> brine.v1.Down
-	13, // 22: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
-	15, // 23: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
-	20, // 24: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
-	0,  // 25: brine.v1.Fleet.Report:output_type -> brine.v1.Done
-	0,  // 26: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
-	25, // 27: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
-	26, // 28: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
-	20, // [20:29] is the sub-list for method output_type
-	11, // [11:20] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	23, // 9: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
+	17, // 10: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
+	18, // 11: brine.v1.Environment.entries:type_name -> brine.v1.Entry
+	1,  // 12: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
+	6,  // 13: brine.v1.Fleet.Session:input_type -> brine.v1.Up
+	12, // 14: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
+	14, // 15: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
+	19, // 16: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
+	10, // 17: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
+	11, // 18: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
+	24, // 19: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
+	25, // 20: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
+	2,  // 21: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
+	3,  // 22: brine.v1.Fleet.Session:output_type -> brine.v1.Down
+	13, // 23: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
+	15, // 24: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
+	20, // 25: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
+	0,  // 26: brine.v1.Fleet.Report:output_type -> brine.v1.Done
+	0,  // 27: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
+	26, // 28: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
+	27, // 29: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
+	21, // [21:30] is the sub-list for method output_type
+	12, // [12:21] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_fleet_proto_init() }
@@ -1430,6 +1460,7 @@ func file_fleet_proto_init() {
 	if File_fleet_proto != nil {
 		return
 	}
+	file_findings_proto_init()
 	file_job_proto_init()
 	file_mine_proto_init()
 	file_fleet_proto_msgTypes[3].OneofWrappers = []any{

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -106,6 +108,9 @@ func (r *Result) Check() error {
 	outcome := r.Outcome()
 	if !outcome.State.Reportable() || (outcome.State == job.Succeeded) != (outcome.Retcode == 0) || len(r.GetOutputter()) > 64 {
 		return fmt.Errorf("a job cannot end as %.40q with the return code %d", outcome.State, outcome.Retcode)
+	}
+	if proto.Size(r.GetFindings()) > MaxFindings {
+		return fmt.Errorf("a state run's findings are %w", ErrTooLarge)
 	}
 	return nil
 }

@@ -100,6 +100,7 @@ type Job struct {
 	// How long the job, or the jobs that a runner sends, have to reach a minion. With 0, the master's setting.
 	TimeoutMs     int64  `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
 	Schedule      string `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
+	View          *View  `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`         // the files and pillar that it sees
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +205,13 @@ func (x *Job) GetSchedule() string {
 	return ""
 }
 
+func (x *Job) GetView() *View {
+	if x != nil {
+		return x.View
+	}
+	return nil
+}
+
 // Result is how a job ended on one minion.
 type Result struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -211,6 +219,7 @@ type Result struct {
 	Retcode       int64                  `protobuf:"varint,2,opt,name=retcode,proto3" json:"retcode,omitempty"`
 	Value         []byte                 `protobuf:"bytes,3,opt,name=value,proto3" json:"value,omitempty"`         // packed
 	Outputter     string                 `protobuf:"bytes,4,opt,name=outputter,proto3" json:"outputter,omitempty"` // the one that suits the value
+	Findings      *Findings              `protobuf:"bytes,5,opt,name=findings,proto3" json:"findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -273,17 +282,24 @@ func (x *Result) GetOutputter() string {
 	return ""
 }
 
+func (x *Result) GetFindings() *Findings {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
 var File_job_proto protoreflect.FileDescriptor
 
 const file_job_proto_rawDesc = "" +
 	"\n" +
-	"\tjob.proto\x12\bbrine.v1\"X\n" +
+	"\tjob.proto\x12\bbrine.v1\x1a\x0efindings.proto\"X\n" +
 	"\x04Call\x12\x1a\n" +
 	"\bfunction\x18\x01 \x01(\tR\bfunction\x12\x1e\n" +
 	"\n" +
 	"positional\x18\x02 \x01(\fR\n" +
 	"positional\x12\x14\n" +
-	"\x05named\x18\x03 \x01(\fR\x05named\"\x9b\x02\n" +
+	"\x05named\x18\x03 \x01(\fR\x05named\"\xbf\x02\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12$\n" +
 	"\x05calls\x18\x02 \x03(\v2\x0e.brine.v1.CallR\x05calls\x12\x1a\n" +
@@ -297,12 +313,14 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"timeout_ms\x18\t \x01(\x03R\ttimeoutMs\x12\x1a\n" +
 	"\bschedule\x18\n" +
-	" \x01(\tR\bschedule\"l\n" +
+	" \x01(\tR\bschedule\x12\"\n" +
+	"\x04view\x18\v \x01(\v2\x0e.brine.v1.ViewR\x04view\"\x9c\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aretcode\x18\x02 \x01(\x03R\aretcode\x12\x14\n" +
 	"\x05value\x18\x03 \x01(\fR\x05value\x12\x1c\n" +
-	"\toutputter\x18\x04 \x01(\tR\toutputterB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"\toutputter\x18\x04 \x01(\tR\toutputter\x12.\n" +
+	"\bfindings\x18\x05 \x01(\v2\x12.brine.v1.FindingsR\bfindingsB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_job_proto_rawDescOnce sync.Once
@@ -318,17 +336,21 @@ func file_job_proto_rawDescGZIP() []byte {
 
 var file_job_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_job_proto_goTypes = []any{
-	(*Call)(nil),   // 0: brine.v1.Call
-	(*Job)(nil),    // 1: brine.v1.Job
-	(*Result)(nil), // 2: brine.v1.Result
+	(*Call)(nil),     // 0: brine.v1.Call
+	(*Job)(nil),      // 1: brine.v1.Job
+	(*Result)(nil),   // 2: brine.v1.Result
+	(*View)(nil),     // 3: brine.v1.View
+	(*Findings)(nil), // 4: brine.v1.Findings
 }
 var file_job_proto_depIdxs = []int32{
 	0, // 0: brine.v1.Job.calls:type_name -> brine.v1.Call
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	3, // 1: brine.v1.Job.view:type_name -> brine.v1.View
+	4, // 2: brine.v1.Result.findings:type_name -> brine.v1.Findings
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_job_proto_init() }
@@ -336,6 +358,7 @@ func file_job_proto_init() {
 	if File_job_proto != nil {
 		return
 	}
+	file_findings_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -3,7 +3,7 @@ package wire
 
 import "time"
 
-//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative job.proto mine.proto fleet.proto control.proto
+//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative findings.proto job.proto mine.proto fleet.proto control.proto
 
 // Capability is the level of the protocol that this release speaks. It grows by
 // one with each addition that a peer must know of before it is used.
@@ -14,8 +14,10 @@ const (
 	MaxPacked = 32 << 20
 	// MaxUnpacked bounds the same value before compression.
 	MaxUnpacked = 128 << 20
+	// MaxFindings bounds what a state run reports beside its result.
+	MaxFindings = 2 << 20
 	// MaxMessage bounds a whole message.
-	MaxMessage = MaxPacked + 1<<20
+	MaxMessage = MaxPacked + MaxFindings + 1<<20
 )
 
 // Each end of a connection pings after this much silence, and hangs up if the ping goes unanswered for so long.

@@ -124,14 +124,18 @@ CREATE TABLE cursors (
     last_event BIGINT NOT NULL
 );
 
--- The file roots at one moment, and their content.
+-- The file roots or the pillar roots at one moment, and their content.
 CREATE TABLE snapshots (
-    digest   TEXT PRIMARY KEY,
+    tree     TEXT   NOT NULL, -- files or pillar
+    digest   TEXT   NOT NULL,
     used_at  BIGINT NOT NULL,
-    manifest BLOB   NOT NULL -- a wire.Manifest
+    manifest BLOB   NOT NULL, -- a wire.Manifest
+    PRIMARY KEY (tree, digest)
 );
 
 CREATE TABLE blobs (
-    hash    BLOB PRIMARY KEY,
-    content BLOB
+    tree    TEXT NOT NULL,
+    hash    BLOB NOT NULL,
+    content BLOB, -- the pillar's is sealed under the cluster key
+    PRIMARY KEY (tree, hash)
 );

@@ -58,6 +58,7 @@ func runHighstate(ctx context.Context, w decl.Writer, a highstateArgs) (decl.Res
 		return decl.Result{Value: value.MapOf(
 			"name", "Salt highstate run is disabled. To re-enable, run state.enable highstate", "result", "False", "comment", "Disabled")}, err
 	}
+	a.assigned = len(a.Whitelist) == 0
 	return runTop(ctx, w, topArgs{highstateArgs: a})
 }
 

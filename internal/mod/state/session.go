@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/apply"
 	"github.com/brine-cm/brine/internal/compile"
+	"github.com/brine-cm/brine/internal/converge"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/pillar"
@@ -22,7 +23,7 @@ import (
 var Module = decl.Module{Name: "state", Defs: []decl.Def{
 	&applyStates, &testStates, &highstate, &topFile, &sls, &slsID, &single, &high, &low, &template, &templateText,
 	&showHighstate, &showLowstate, &showSLS, &showLowSLS, &showStates, &showTop, &showUsage, &slsExists, &idExists,
-	&disable, &enable, &listDisabled, &running,
+	&push, &disable, &enable, &listDisabled, &running,
 }}
 
 // Salt's return codes.
@@ -53,6 +54,8 @@ type options struct {
 type commonArgs struct {
 	options
 	Other *value.Map `arg:"**" doc:"Others are warned about and ignored."`
+	// assigned says that the run compiles all that the minion's top file gives it.
+	assigned bool
 }
 
 // names is a list, or a text that holds names separated by commas.
@@ -77,6 +80,7 @@ type session struct {
 	saltenv string // "" for all
 	exclude []compile.Exclusion
 	run     apply.Options
+	tracked *converge.Run
 }
 
 // A refusal is an error that Salt returns as a list of messages.
@@ -89,10 +93,12 @@ func (r *refusal) Error() string { return strings.Join(r.messages, "\n") }
 
 // within opens a session for work, and turns faults in the tree or the pillar into Salt's lists of messages.
 func (a commonArgs) within(ctx context.Context, env *decl.Env, work func(*session) (decl.Result, error)) (result decl.Result, _ error) {
-	s, err := a.open(ctx, env.Fork())
+	tracked := converge.Begin(env, a.isWhole())
+	s, err := a.open(ctx, env.Fork(), tracked)
 	if err == nil {
 		result, err = work(s)
 	}
+	tracked.End(err)
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return decl.Result{Value: value.Strings(r.messages), Retcode: r.retcode}, nil
 	}
@@ -109,8 +115,13 @@ func (a commonArgs) within(ctx context.Context, env *decl.Env, work func(*sessio
 	return decl.Result{Value: messages, Retcode: compileFailed}, nil
 }
 
-func (a commonArgs) open(ctx context.Context, env *decl.Env) (_ *session, err error) {
-	s := &session{env: env.In(a.SaltEnv), saltenv: cmp.Or(a.SaltEnv, env.Config.SaltEnv)}
+// isWhole reports whether the run is the minion's highstate, with nothing that makes it differ from what the master would push.
+func (a commonArgs) isWhole() bool {
+	return a.assigned && !a.Test.Value && !a.Mock && a.Exclude == nil && a.Pillar.Len() == 0 && a.SaltEnv == "" && a.PillarEnv == ""
+}
+
+func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.Run) (_ *session, err error) {
+	s := &session{tracked: tracked, env: env.In(a.SaltEnv), saltenv: cmp.Or(a.SaltEnv, env.Config.SaltEnv)}
 	if env.Config.LockSaltEnv && a.SaltEnv != "" && a.SaltEnv != env.Config.SaltEnv {
 		return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
 	}
@@ -135,7 +146,7 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env) (_ *session, err er
 		}
 	}
 	a.warnOfOthers(env)
-	return s, nil
+	return s, tracked.Open(ctx, fresh, s.run.Dry)
 }
 
 // isDry follows Salt: without the argument, Test=True or a test setting in the options, grains or pillar counts.
@@ -213,7 +224,7 @@ func (s *session) apply(ctx context.Context, high *compile.High) (decl.Result, e
 	if err != nil {
 		return decl.Result{}, err
 	}
-	results, err := apply.Run(ctx, s.env, g, s.run)
+	results, err := s.tracked.Apply(ctx, s.env, g, s.run)
 	if results.Failed() || len(results) == 0 { // Salt does not call a run without states a success
 		return decl.Result{Value: results.Value(), Retcode: statesFailed}, err
 	}

@@ -1,0 +1,277 @@
+package autoapply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/fileserver"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/readset"
+	"github.com/brine-cm/brine/internal/rollout"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// nominator finds the minions that some changes may concern. When in doubt it nominates: the minion's own diff decides.
+type nominator struct {
+	*Controller
+	settings settings
+	state    ledger.Rollout
+	now      snapshots
+
+	routed, unrouted []ledger.Cause
+	// What the unrouted causes say:
+	everyone   bool            // the roots changed, so what cannot be seen may have too
+	allPillars bool            // every pillar is to be compiled again
+	called     map[string]bool // this minion's is, for an audit row or a call
+	suspect    map[string]bool // this minion has new grains, or ran a highstate by itself
+	mine       map[string]bool
+
+	fileChanges, pillarChanges *changes
+
+	mu     sync.Mutex
+	learnt map[string]pillarReads
+}
+
+// pillarReads is what compiling a minion's pillar read.
+type pillarReads struct {
+	set    ledger.ReadSet
+	opaque bool
+}
+
+func (c *Controller) newNominator(s settings, state ledger.Rollout, now snapshots, causes []ledger.Cause) *nominator {
+	n := &nominator{
+		Controller: c, settings: s, state: state, now: now, learnt: map[string]pillarReads{},
+		called: map[string]bool{}, suspect: map[string]bool{}, mine: map[string]bool{},
+		fileChanges: &changes{ledger: c.Ledger, server: c.Files, now: now.files}, pillarChanges: &changes{ledger: c.Ledger, server: c.pillar, now: now.pillar},
+	}
+	for _, cause := range causes {
+		if len(s.routes[cause.App]) > 0 && cause.App != "" {
+			n.routed = append(n.routed, cause)
+			continue
+		}
+		switch n.unrouted = append(n.unrouted, cause); {
+		case cause.Kind == ledger.CauseFile:
+			n.everyone = true
+		case cause.Kind == ledger.CauseMine:
+			n.mine[cause.Subject] = true
+		case cause.Kind.FromMinion():
+			n.suspect[cause.Node] = true
+		case cause.Node != "":
+			n.called[cause.Node] = true
+		default:
+			n.everyone, n.allPillars = true, true
+		}
+	}
+	return n
+}
+
+// routedOnly says that the map answers for all that the operator did, so that nobody's reads are looked at.
+func (n *nominator) routedOnly() bool {
+	return len(n.routed) > 0 && !slices.ContainsFunc(n.unrouted, func(c ledger.Cause) bool { return c.Kind != ledger.CauseHighstate })
+}
+
+// concernsAnyone reports whether causes that came from minions make a difference to some minion.
+func (n *nominator) concernsAnyone(ctx context.Context) (bool, error) {
+	reasons, err := n.each(ctx, func(minion string, s ledger.Standing) string {
+		// One that is behind gets the newest revision anyway, and must not supersede it by its own runs.
+		if behind := n.state.Nominations[minion].Verdict == ledger.Pending; behind && s.Flight == nil {
+			return ""
+		}
+		if !n.suspect[minion] {
+			return n.mineReason(s)
+		}
+		return n.readReason(ctx, minion, s)
+	})
+	return len(reasons) > 0, err
+}
+
+// nominate returns the minions of a new revision.
+func (n *nominator) nominate(ctx context.Context) (map[string]rollout.Nominee, error) {
+	nominees := n.route()
+	if n.routedOnly() {
+		return nominees, nil
+	}
+	reasons, err := n.each(ctx, func(minion string, s ledger.Standing) string {
+		return cmp.Or(n.readReason(ctx, minion, s), n.otherReason(minion, s))
+	})
+	for minion, reason := range reasons {
+		routed := nominees[minion]
+		nominees[minion] = rollout.Nominee{Reason: cmp.Or(routed.Reason, reason), Work: rollout.Merge(routed.Work, ledger.Work{Diff: true})}
+	}
+	return nominees, err
+}
+
+// each asks for every managed minion's reason, and returns those that are not empty.
+func (n *nominator) each(ctx context.Context, reasonOf func(string, ledger.Standing) string) (map[string]string, error) {
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	reasons := map[string]string{}
+	for minion, standing := range n.state.Standings {
+		if standing.Reads == "" || ctx.Err() != nil {
+			continue
+		}
+		group.Go(func() error {
+			if reason := reasonOf(minion, standing); reason != "" {
+				n.mu.Lock()
+				defer n.mu.Unlock()
+				reasons[minion] = reason
+			}
+			return nil
+		})
+	}
+	return reasons, cmp.Or(group.Wait(), ctx.Err())
+}
+
+func (n *nominator) otherReason(minion string, s ledger.Standing) string {
+	switch {
+	case s.Failure != "":
+		return "its last run failed"
+	case s.Strayed:
+		return "a run outside auto-apply has moved its baseline"
+	case s.Flight != nil:
+		return "it was in the middle of a run"
+	case s.Opaque != "" && (n.everyone || n.called[minion]):
+		return "it calls " + s.Opaque + ", whose inputs cannot be seen"
+	}
+	return ""
+}
+
+func (n *nominator) mineReason(s ledger.Standing) string {
+	if i := slices.IndexFunc(s.Mine, func(name string) bool { return n.mine[name] }); i >= 0 {
+		return "it read " + readset.Describe(decl.NewRead(decl.ReadMine, s.Mine[i]))
+	}
+	return ""
+}
+
+func (n *nominator) seenBy(s ledger.Standing) ledger.View { return *cmp.Or(s.View, &n.state.Base) }
+
+// readReason names a read of the minion's that now gives another answer.
+func (n *nominator) readReason(ctx context.Context, minion string, s ledger.Standing) string {
+	seen := n.seenBy(s)
+	if read, err := n.fileChanges.among(seen.Files, s.Reads); err != nil {
+		return "what it last saw is unknown: " + oneLine(err.Error())
+	} else if read != "" {
+		return "it read " + read
+	}
+	if reason := n.mineReason(s); reason != "" || !n.mustCompile(minion, s, seen) {
+		return reason
+	}
+	reason, err := n.valueReason(ctx, minion, s)
+	if err != nil {
+		return "its pillar could not be compared: " + oneLine(err.Error())
+	}
+	return reason
+}
+
+func (n *nominator) mustCompile(minion string, s ledger.Standing, seen ledger.View) bool {
+	if n.allPillars || n.called[minion] || n.suspect[minion] || n.everyone && s.PillarOpaque {
+		return true
+	}
+	read, err := n.pillarChanges.among(seen.Pillar, s.PillarReads)
+	return read != "" || err != nil
+}
+
+// valueReason compiles the minion's pillar, and compares each grain and pillar key that its states read.
+func (n *nominator) valueReason(ctx context.Context, minion string, s ledger.Standing) (string, error) {
+	reads, digests, err := n.Ledger.ValuesRead(s.Reads, minion)
+	if err != nil {
+		return "", err
+	}
+	grains, err := n.Roster.Grains(minion)
+	if err != nil || grains == nil {
+		return "its grains are unknown", err
+	}
+	log := &decl.ReadSet{}
+	request := decl.PillarRequest{SaltEnv: reads.GetSaltenv(), PillarEnv: reads.GetPillarenv()}
+	compiled, err := n.Roster.CompilePillarFrom(ctx, n.now.pillar.Files(), log, minion, grains, request)
+	if err != nil {
+		return "", err
+	}
+	if faults := pillar.Errors(compiled); len(faults) > 0 {
+		return "its pillar does not render: " + oneLine(faults[0]), nil
+	}
+	summary := readset.Summarise(log.All())
+	learnt := pillarReads{ledger.NewReadSet(&wire.Reads{Files: summary.GetFiles()}), summary.GetOpaque() != "" || len(summary.GetMine()) > 0}
+	n.mu.Lock()
+	n.learnt[minion] = learnt
+	n.mu.Unlock()
+	if read, changed := (readset.Data{Grains: grains, Pillar: compiled}).Changed(reads.GetValues(), digests); changed {
+		return "it read " + readset.Describe(read), nil
+	}
+	return "", nil
+}
+
+// store keeps what was learnt of the minions that were not nominated. After a new
+// revision they follow its view; otherwise each keeps the one that it was checked against.
+func (n *nominator) store(step *rollout.Step, revised bool) {
+	stored := map[string]bool{}
+	for minion, before := range step.Standings {
+		after := before
+		if step.Nominations[minion].Verdict.Behind() {
+			continue
+		}
+		if learnt, ok := n.learnt[minion]; ok {
+			after.PillarReads, after.PillarOpaque = learnt.set.Digest, learnt.opaque
+			after.View = &ledger.View{Files: n.seenBy(before).Files, Pillar: n.now.pillar.Digest}
+			if !stored[learnt.set.Digest] {
+				stored[learnt.set.Digest], step.Update.ReadSets = true, append(step.Update.ReadSets, learnt.set)
+			}
+		}
+		if revised {
+			after.View = nil
+		}
+		if after.View != before.View || after.PillarReads != before.PillarReads || after.PillarOpaque != before.PillarOpaque {
+			step.SetStanding(minion, after)
+		}
+	}
+}
+
+// changes compares earlier snapshots of one tree with the present one. Many minions share the answers.
+type changes struct {
+	ledger  *ledger.Ledger
+	server  *fileserver.Server
+	now     *fileserver.Snapshot
+	since   memo[string, readset.Changes]
+	answers memo[[2]string, string]
+}
+
+// among describes a read in a read set that has changed since a snapshot, or returns "".
+func (c *changes) among(snapshot, readSet string) (string, error) {
+	if snapshot == c.now.Digest {
+		return "", nil
+	}
+	return c.answers.get([2]string{snapshot, readSet}, func() (string, error) {
+		changed, err := c.since.get(snapshot, func() (readset.Changes, error) {
+			old, err := c.server.Snapshot(snapshot)
+			if err != nil {
+				return readset.Changes{}, fmt.Errorf("its snapshot is gone: %w", err)
+			}
+			return readset.NewChanges(files.Diff(old.Manifest, c.now.Manifest)), nil
+		})
+		if err != nil {
+			return "", err
+		}
+		keys, err := c.ledger.FilesRead(readSet)
+		if read, found := changed.Among(keys); found {
+			return readset.Describe(read), nil
+		}
+		return "", err
+	})
+}
+
+// memo works out each key's answer once, for any number of goroutines.
+type memo[K comparable, V any] struct{ answers sync.Map }
+
+func (m *memo[K, V]) get(key K, work func() (V, error)) (V, error) {
+	answer, _ := m.answers.LoadOrStore(key, sync.OnceValues(work))
+	return answer.(func() (V, error))()
+}

@@ -1,0 +1,141 @@
+package autoapply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/brine-cm/brine/internal/fileserver"
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/rollout"
+)
+
+// snapshots is a view with its content.
+type snapshots struct{ files, pillar *fileserver.Snapshot }
+
+func (s snapshots) view() ledger.View {
+	return ledger.View{Files: s.files.Digest, Pillar: s.pillar.Digest}
+}
+
+func (c *Controller) scan(ctx context.Context) (snapshots, error) {
+	files, err1 := c.Files.Current(ctx)
+	pillar, err2 := c.pillar.Current(ctx)
+	return snapshots{files, pillar}, errors.Join(err1, err2)
+}
+
+// stored returns a copy of the state, for work that takes too long to hold the lock.
+func (c *Controller) stored(ctx context.Context) (state ledger.Rollout, err error) {
+	err = c.step(ctx, func(s *rollout.Step) error {
+		state = *s.Rollout
+		state.Standings, state.Nominations = maps.Clone(state.Standings), maps.Clone(state.Nominations)
+		return nil
+	})
+	return state, err
+}
+
+// revise makes a new revision once changes have come to rest.
+func (c *Controller) revise(ctx context.Context, s settings) error {
+	if err := c.ensureFirst(ctx); err != nil {
+		return err
+	}
+	arrived, err := c.Ledger.WaitingCauses(c.lastCause)
+	for _, cause := range arrived {
+		if c.lastCause = cause.ID; cause.Kind.FromMinion() {
+			c.debounce.arm()
+		} else {
+			c.debounce.prolong()
+		}
+	}
+	if every(&c.rescanned, rescanInterval) { // for what no notification told of, and what was put off
+		c.debounce.arm()
+	}
+	if err != nil || !bool(s.Enabled) || !c.debounce.take(s) {
+		return cmp.Or(err, c.lastTrouble("roots"))
+	}
+	return c.cut(ctx, s)
+}
+
+// lastTrouble keeps a fault in the status until the next try.
+func (c *Controller) lastTrouble(part string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text, ok := c.troubles[part]; ok {
+		return errors.New(text)
+	}
+	return nil
+}
+
+// ensureFirst starts from the roots as they are, so that switching auto-apply on pushes nothing.
+func (c *Controller) ensureFirst(ctx context.Context) error {
+	return c.step(ctx, func(s *rollout.Step) error {
+		if s.Revision.Seq > 0 {
+			return nil
+		}
+		now, err := c.scan(ctx)
+		if err == nil {
+			s.Begin(ledger.Revision{Seq: 1, At: s.Now, View: now.view()}, []ledger.Cause{{Kind: ledger.CauseStart}}, nil)
+		}
+		return err
+	})
+}
+
+func (c *Controller) cut(ctx context.Context, s settings) error {
+	// The causes are read before the roots, so that the snapshot holds whatever they tell of.
+	causes, err := c.Ledger.WaitingCauses(0)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	now, err := c.scan(ctx)
+	if err != nil {
+		return err
+	}
+	state, err := c.stored(ctx)
+	if err != nil {
+		return err
+	}
+	causes = c.withoutPutOff(append(causes, c.fileCauses(s, state.Revision.View, now)...))
+	if len(causes) == 0 {
+		return nil
+	}
+	n := c.newNominator(s, state, now, causes)
+	fromMinions := !slices.ContainsFunc(causes, func(cause ledger.Cause) bool { return !cause.Kind.FromMinion() })
+	if fromMinions {
+		if concerned, err := n.concernsAnyone(ctx); err != nil || !concerned {
+			return cmp.Or(err, c.step(ctx, func(step *rollout.Step) error {
+				step.Update.Causes = causes
+				n.store(step, false)
+				return nil
+			}))
+		}
+	}
+	nominees, err := n.nominate(ctx)
+	if err != nil {
+		return err
+	}
+	return c.step(ctx, func(step *rollout.Step) error {
+		revision := ledger.Revision{Seq: step.Revision.Seq + 1, At: began, View: now.view(), Routed: n.routedOnly()}
+		step.Begin(revision, abridge(causes), nominees)
+		n.store(step, !revision.Routed)
+		noteRevision(step, c.damp(step, causes))
+		return nil
+	})
+}
+
+func (c *Controller) withoutPutOff(causes []ledger.Cause) []ledger.Cause {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(causes, func(cause ledger.Cause) bool { return c.damper.putsOff(cause, time.Now()) })
+}
+
+func (c *Controller) damp(s *rollout.Step, causes []ledger.Cause) []string {
+	for _, standing := range s.Standings {
+		if standing.Flight != nil {
+			c.damper.ran(standing.Flight.Sent, s.Now)
+		}
+	}
+	return c.damper.taken(causes, s.Now)
+}

@@ -1,0 +1,134 @@
+package converge
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"github.com/brine-cm/brine/internal/compile"
+	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/readset"
+	"github.com/brine-cm/brine/internal/value"
+)
+
+// comparison is a compiled run, set against the baseline.
+type comparison struct {
+	*Run
+	graph    *compile.Graph
+	baseline *baseline
+	// pillar is as the states see it, after the SLS files' templates have had their way with it.
+	pillar      *value.Map
+	definitions []readset.Digest
+	// differs says for each state why it is not as in the baseline, or is "".
+	differs []string
+
+	mu          sync.Mutex
+	fileDigests map[decl.Read]readset.Digest
+}
+
+func (r *Run) compare(ctx context.Context, env *decl.Env, g *compile.Graph) (*comparison, error) {
+	r.note(env.Reads.Take())
+	pillar, err := env.Pillar(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &comparison{Run: r, graph: g, pillar: value.CopyQuietly(pillar), fileDigests: map[decl.Read]readset.Digest{}}
+	if c.baseline, err = update(r.dir, nil); err != nil {
+		return nil, fmt.Errorf("the baseline cannot be used: %w", err)
+	}
+	for _, s := range g.States {
+		c.definitions = append(c.definitions, definition(s))
+	}
+	for i := range g.States {
+		why, err := c.difference(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		c.differs = append(c.differs, why)
+	}
+	return c, nil
+}
+
+// definition leaves out the order, which moves whenever a state is added before this one. It takes
+// in how many states each requisite names, which a glob or an SLS can change from elsewhere.
+func definition(s *compile.State) readset.Digest {
+	low, targets := s.Low.Clone(), value.ListOf()
+	low.Delete("order")
+	for _, requisite := range s.Requisites {
+		targets.Append(value.Int(len(requisite.Targets)))
+	}
+	return readset.DigestOf(value.TupleOf(low, targets))
+}
+
+func (c *comparison) difference(ctx context.Context, state int) (string, error) {
+	entry := c.baseline.entries[c.graph.States[state].Tag()]
+	switch {
+	case entry == nil:
+		return "it is new", nil
+	case entry.GetFailure() != "":
+		return "it did not succeed when it last ran", nil
+	case !bytes.Equal(entry.GetDefinition(), c.definitions[state][:]):
+		return "its arguments changed", nil
+	}
+	for _, input := range entry.GetInputs() {
+		read := input.read()
+		if now, err := c.digest(ctx, read); err != nil || !bytes.Equal(now[:], input.GetDigest()) {
+			return readset.Describe(read) + " changed", err
+		}
+	}
+	return "", nil
+}
+
+func (i *Input) read() decl.Read {
+	return decl.Read{Kind: decl.ReadKind(i.GetKind()), Key: string(i.GetKey())}
+}
+
+// unseen reports whether a read has no digest, so that only a dry run can tell if it changed.
+func unseen(read decl.Read) bool { return read.Kind == decl.ReadOpaque || read.Kind == decl.ReadMine }
+
+func (c *comparison) digest(ctx context.Context, read decl.Read) (readset.Digest, error) {
+	switch {
+	case unseen(read):
+		return readset.Digest{}, nil
+	case read.Kind != decl.ReadFile && read.Kind != decl.ReadListing && read.Kind != decl.ReadEnvs:
+		grains, err := c.env.Node.Grains(ctx)
+		return readset.Data{Grains: grains, Pillar: c.pillar}.Digest(read), err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known, ok := c.fileDigests[read]; ok {
+		return known, nil
+	}
+	answer, err := answerFromRoots(ctx, c.env.Files, read)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return readset.Digest{}, err
+	}
+	c.fileDigests[read] = readset.DigestOf(answer)
+	return c.fileDigests[read], nil
+}
+
+func answerFromRoots(ctx context.Context, roots decl.Files, read decl.Read) (value.Value, error) {
+	saltenv, name := readset.Place(read)
+	describe := func(f decl.File) value.Value { return value.String(fmt.Sprint(f.Path, f.Dir, f.Perm, f.Link)) }
+	switch read.Kind {
+	case decl.ReadEnvs:
+		envs, err := roots.Envs(ctx)
+		return value.Strings(envs), err
+	case decl.ReadListing:
+		listed, err := roots.List(ctx, saltenv, name)
+		answer := value.ListOf()
+		for _, file := range listed {
+			answer.Append(describe(file))
+		}
+		return answer, err
+	}
+	file, err := roots.Stat(ctx, saltenv, name)
+	if err != nil || file.Dir {
+		return describe(file), err
+	}
+	hash, err := roots.Hash(ctx, saltenv, name)
+	return value.TupleOf(describe(file), value.String(hash)), err
+}
