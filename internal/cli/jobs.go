@@ -51,21 +51,17 @@ func jobsCommand(p product) *cobra.Command {
 }
 
 func (f *jobsFlags) run(command *cobra.Command, words []string) error {
-	c, err := config.LoadMaster(f.settings.source("salt-run"))
-	if err != nil {
-		return err
-	}
-	printer, err := f.output.printer(&c.Minion)
-	if err != nil {
-		return err
-	}
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
 	defer stop()
-	master, err := client.Dial(ctx, c)
+	c, master, err := dialEither(ctx, *f.settings)
 	if err != nil {
 		return err
 	}
 	defer master.Close()
+	printer, err := f.output.printer(&c.Minion)
+	if err != nil {
+		return err
+	}
 	if len(words) > 0 {
 		return f.show(ctx, master, printer, words[0], c.ID)
 	}
@@ -76,6 +72,27 @@ func (f *jobsFlags) run(command *cobra.Command, words []string) error {
 		return printer.print(recent, "")
 	}
 	return writeJobList(printer.out, value.Listed(recent))
+}
+
+// dialEither also finds a master that was started as salt-master, because this command has no name of Salt's.
+func dialEither(ctx context.Context, settings settingsFlags) (*config.Master, *client.Client, error) {
+	c, master, err := dialMaster(ctx, settings)
+	if errors.Is(err, client.ErrNoMaster) {
+		settings.product = "salt"
+		if c, master, err := dialMaster(ctx, settings); err == nil {
+			return c, master, nil
+		}
+	}
+	return c, master, err
+}
+
+func dialMaster(ctx context.Context, settings settingsFlags) (*config.Master, *client.Client, error) {
+	c, err := config.LoadMaster(settings.source("salt-run"))
+	if err != nil {
+		return nil, nil, err
+	}
+	master, err := client.Dial(ctx, c)
+	return c, master, err
 }
 
 // query calls a runner that only reads, and passes on its warnings.
