@@ -98,9 +98,10 @@ func (r *Reactors) visit(ctx context.Context, one *reactor, event ledger.Event) 
 // answer reports each file or reaction that fails in one line, and goes on with the others.
 func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event) (orders []ledger.Order) {
 	report := func(err error) {
-		if ctx.Err() == nil {
-			cause, _, _ := strings.Cut(err.Error(), "\n")
-			r.runners.Log.Error("a reactor failed: "+cause, "tag", event.Tag)
+		for _, cause := range firstLines(err) {
+			if ctx.Err() == nil {
+				r.runners.Log.Error("a reactor failed: "+cause, "tag", event.Tag)
+			}
 		}
 	}
 	data, err := r.runners.Ledger.EventData(event)
@@ -122,4 +123,17 @@ func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event)
 		}
 	}
 	return orders
+}
+
+// firstLines has one line for each of the faults that err joins.
+func firstLines(err error) (lines []string) {
+	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // Only the outermost join counts.
+	if !ok {
+		line, _, _ := strings.Cut(err.Error(), "\n")
+		return []string{line}
+	}
+	for _, fault := range joined.Unwrap() {
+		lines = append(lines, firstLines(fault)...)
+	}
+	return lines
 }
