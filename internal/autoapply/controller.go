@@ -64,6 +64,17 @@ func New(s *runner.Services, pillar *fileserver.Server) (*Controller, error) {
 // Configured reports whether the master has an auto_apply block.
 func (c *Controller) Configured() bool { return c.current().present }
 
+// LastGood returns what a minion was up to date with, if a rollout has yet to reach it.
+func (c *Controller) LastGood(ctx context.Context, minion string) (good ledger.View, waits bool) {
+	if c.Configured() {
+		c.report("rollout", c.step(ctx, func(s *rollout.Step) error {
+			good, waits = s.LastGood(minion)
+			return nil
+		}))
+	}
+	return good, waits
+}
+
 func (c *Controller) current() settings {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -234,7 +245,8 @@ func (c *Controller) faultOf(report ledger.Report) string {
 
 func (c *Controller) dropCauses(ctx context.Context) error {
 	waiting, err := c.Ledger.WaitingCauses(0)
-	if err != nil || len(waiting) == 0 {
+	// The others wait for the block to come back: its file may only be half written.
+	if waiting = slices.DeleteFunc(waiting, func(cause ledger.Cause) bool { return !cause.Kind.FromMinion() }); err != nil || len(waiting) == 0 {
 		return err
 	}
 	_, err = c.Ledger.Commit(ctx, &ledger.Update{Causes: waiting})

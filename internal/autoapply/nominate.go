@@ -32,7 +32,8 @@ type nominator struct {
 	everyone   bool            // the roots changed, so what cannot be seen may have too
 	allPillars bool            // every pillar is to be compiled again
 	called     map[string]bool // this minion's is, for an audit row or a call
-	suspect    map[string]bool // this minion has new grains, or ran a highstate by itself
+	newGrains  map[string]bool
+	ranAlone   map[string]bool // this minion ran a highstate outside a rollout
 	mine       map[string]bool
 
 	fileChanges, pillarChanges *changes
@@ -50,7 +51,7 @@ type pillarReads struct {
 func (c *Controller) newNominator(s settings, state ledger.Rollout, now snapshots, causes []ledger.Cause) *nominator {
 	n := &nominator{
 		Controller: c, settings: s, state: state, now: now, learnt: map[string]pillarReads{},
-		called: map[string]bool{}, suspect: map[string]bool{}, mine: map[string]bool{},
+		called: map[string]bool{}, newGrains: map[string]bool{}, ranAlone: map[string]bool{}, mine: map[string]bool{},
 		fileChanges: &changes{ledger: c.Ledger, server: c.Files, now: now.files}, pillarChanges: &changes{ledger: c.Ledger, server: c.pillar, now: now.pillar},
 	}
 	for _, cause := range causes {
@@ -63,8 +64,10 @@ func (c *Controller) newNominator(s settings, state ledger.Rollout, now snapshot
 			n.everyone = true
 		case cause.Kind == ledger.CauseMine:
 			n.mine[cause.Subject] = true
-		case cause.Kind.FromMinion():
-			n.suspect[cause.Node] = true
+		case cause.Kind == ledger.CauseGrains:
+			n.newGrains[cause.Node] = true
+		case cause.Kind == ledger.CauseHighstate:
+			n.ranAlone[cause.Node] = true
 		case cause.Node != "":
 			n.called[cause.Node] = true
 		default:
@@ -82,16 +85,37 @@ func (n *nominator) routedOnly() bool {
 // concernsAnyone reports whether causes that came from minions make a difference to some minion.
 func (n *nominator) concernsAnyone(ctx context.Context) (bool, error) {
 	reasons, err := n.each(ctx, func(minion string, s ledger.Standing) string {
-		// One that is behind gets the newest revision anyway, and must not supersede it by its own runs.
-		if behind := n.state.Nominations[minion].Verdict == ledger.Pending; behind && s.Flight == nil {
-			return ""
+		switch {
+		case n.state.Nominations[minion].Verdict == ledger.Pending && s.Flight == nil:
+			return "" // it gets the newest revision anyway
+		case n.newGrains[minion]:
+			return cmp.Or(n.mineReason(s), n.valueReason(ctx, minion, s))
+		case n.ranAlone[minion] && n.sawAnUndoneEdit(ctx, minion, s):
+			return "it ran on an edit that was then undone"
 		}
-		if !n.suspect[minion] {
-			return n.mineReason(s)
-		}
-		return n.readReason(ctx, minion, s)
+		return n.mineReason(s)
 	})
 	return len(reasons) > 0, err
+}
+
+// sawAnUndoneEdit finds a highstate that fell between an edit and its undoing, of which no revision
+// knows. A difference that is ignored or cannot be seen does not count, because it never triggers.
+func (n *nominator) sawAnUndoneEdit(ctx context.Context, minion string, s ledger.Standing) bool {
+	seen := n.seenBy(s).Files
+	if read, _ := n.fileChanges.among(seen, s.Reads); read != "" && len(n.settings.causesIn(n.Files, n.Config.FileRoots, seen, n.now.files)) > 0 {
+		return true
+	}
+	if n.now.pillar.Digest != n.state.Revision.Pillar {
+		return false
+	}
+	if n.valueReason(ctx, minion, s) == "" {
+		return false
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	learnt, compiled := n.learnt[minion]
+	delete(n.learnt, minion) // so that the next revision compares its pillar again
+	return compiled && !learnt.opaque
 }
 
 // nominate returns the minions of a new revision.
@@ -165,7 +189,11 @@ func (n *nominator) readReason(ctx context.Context, minion string, s ledger.Stan
 	if reason := n.mineReason(s); reason != "" || !n.mustCompile(minion, s, seen) {
 		return reason
 	}
-	reason, err := n.valueReason(ctx, minion, s)
+	return n.valueReason(ctx, minion, s)
+}
+
+func (n *nominator) valueReason(ctx context.Context, minion string, s ledger.Standing) string {
+	reason, err := n.compareValues(ctx, minion, s)
 	if err != nil {
 		return "its pillar could not be compared: " + oneLine(err.Error())
 	}
@@ -173,15 +201,15 @@ func (n *nominator) readReason(ctx context.Context, minion string, s ledger.Stan
 }
 
 func (n *nominator) mustCompile(minion string, s ledger.Standing, seen ledger.View) bool {
-	if n.allPillars || n.called[minion] || n.suspect[minion] || n.everyone && s.PillarOpaque {
+	if n.allPillars || n.called[minion] || n.newGrains[minion] || n.everyone && s.PillarOpaque {
 		return true
 	}
 	read, err := n.pillarChanges.among(seen.Pillar, s.PillarReads)
 	return read != "" || err != nil
 }
 
-// valueReason compiles the minion's pillar, and compares each grain and pillar key that its states read.
-func (n *nominator) valueReason(ctx context.Context, minion string, s ledger.Standing) (string, error) {
+// compareValues compiles the minion's pillar, and compares each grain and pillar key that its states read.
+func (n *nominator) compareValues(ctx context.Context, minion string, s ledger.Standing) (string, error) {
 	reads, digests, err := n.Ledger.ValuesRead(s.Reads, minion)
 	if err != nil {
 		return "", err

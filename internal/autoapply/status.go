@@ -65,6 +65,7 @@ func (c *Controller) status(ctx context.Context, _ decl.Reader, _ decl.NoArgs) (
 	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
 	}
+	all := len(waiting)
 	waiting = slices.DeleteFunc(waiting, func(cause ledger.Cause) bool { return cause.Kind == ledger.CauseHighstate })
 	err := c.step(ctx, func(s *rollout.Step) error {
 		causes, err := c.Ledger.CausesOf(s.Revision.Seq)
@@ -76,7 +77,8 @@ func (c *Controller) status(ctx context.Context, _ decl.Reader, _ decl.NoArgs) (
 			counts.Set(string(one.Verdict), count+1)
 		}
 		status = value.MapOf("state", s.Phase(), "revision", s.Revision.Seq, "causes", showCauses(causes), "wave", s.Progress.Wave,
-			"counts", counts, "minions", minions, "waiting", showCauses(waiting), "overdue_highstates", s.Overdue(),
+			"counts", counts, "minions", minions, "waiting", showCauses(waiting), "checking", all-len(waiting),
+			"overdue_highstates", s.Overdue(),
 			"damped", c.damper.damped(s.Now), "errors", c.troubleList())
 		return err
 	})

@@ -34,7 +34,8 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 		return nil, fmt.Errorf("the pillar argument cannot be used: %w", err)
 	}
 	request := decl.PillarRequest{SaltEnv: r.GetSaltenv(), PillarEnv: r.GetPillarenv(), Override: override}
-	snapshot, err := g.pillarSnapshot(peer.ID, job.ID(r.GetJid()))
+	view, _ := g.heldBack(ctx, r.GetScheduled())
+	snapshot, err := g.pillarSnapshot(peer.ID, job.ID(r.GetJid()), view)
 	if err != nil {
 		return nil, err
 	}
@@ -49,17 +50,29 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 	return &wire.PillarReply{Pillar: packed}, err
 }
 
-// pillarSnapshot returns the pillar roots that a job names, or nil without a job. A minion
+// heldBack keeps a minion's own schedule from taking a change that a rollout has not brought it yet.
+func (g *gateway) heldBack(ctx context.Context, scheduled bool) (*wire.View, bool) {
+	if !scheduled {
+		return nil, false
+	}
+	good, waits := g.AutoApply.LastGood(ctx, peerOf(ctx).ID)
+	return &wire.View{Files: good.Files, Pillar: good.Pillar}, waits
+}
+
+// pillarSnapshot returns the pillar roots that a job names, or else the view, or nil for those that are there now. A minion
 // never names a snapshot itself, because an older one may give it secrets that it has since lost.
-func (g *gateway) pillarSnapshot(minion string, jid job.ID) (decl.Files, error) {
-	if jid == "" {
+func (g *gateway) pillarSnapshot(minion string, jid job.ID, view *wire.View) (decl.Files, error) {
+	if jid != "" {
+		spec, err := g.Ledger.AwaitedJob(jid, minion)
+		if err != nil {
+			return nil, err
+		}
+		view = spec.GetView()
+	}
+	if view.GetPillar() == "" {
 		return nil, nil
 	}
-	spec, err := g.Ledger.AwaitedJob(jid, minion)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := g.Pillar.Snapshot(spec.GetView().GetPillar())
+	snapshot, err := g.Pillar.Snapshot(view.GetPillar())
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +91,12 @@ func (g *gateway) fileSnapshot(ctx context.Context, view *wire.View) (*fileserve
 
 // GetManifest serves wire.FleetServer.
 func (g *gateway) GetManifest(ctx context.Context, r *wire.ManifestRequest) (*wire.ManifestReply, error) {
-	snapshot, err := g.fileSnapshot(ctx, r.GetView())
+	view, heldBack := g.heldBack(ctx, r.GetScheduled())
+	snapshot, err := g.fileSnapshot(ctx, cmp.Or(r.GetView(), view))
 	if err != nil {
 		return nil, err
 	}
-	reply := &wire.ManifestReply{Digest: snapshot.Digest, AutoApply: g.AutoApply()}
+	reply := &wire.ManifestReply{Digest: snapshot.Digest, AutoApply: g.AutoApply.Configured(), HeldBack: heldBack}
 	if snapshot.Digest != r.GetKnown() {
 		reply.Manifest = snapshot.Encoded
 	}

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
 
+	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/fileserver"
@@ -38,13 +39,12 @@ const (
 
 // Services are the parts of a master that minions reach.
 type Services struct {
-	Config *config.Master
-	Ledger *ledger.Ledger
-	Roster *roster.Roster
-	Files  *fileserver.Server
-	Pillar *fileserver.Server
-	// AutoApply reports whether the master has auto-apply configured.
-	AutoApply  func() bool
+	Config     *config.Master
+	Ledger     *ledger.Ledger
+	Roster     *roster.Roster
+	Files      *fileserver.Server
+	Pillar     *fileserver.Server
+	AutoApply  *autoapply.Controller
 	Dispatcher *dispatch.Dispatcher
 	Log        *slog.Logger
 }

@@ -79,7 +79,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	}
 	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher, Runners: runners})
 	fleet, err := gateway.NewServer(gateway.Services{
-		Config: c, Ledger: book, Roster: minions, Files: files, Pillar: pillar, AutoApply: auto.Configured, Dispatcher: dispatcher, Log: log,
+		Config: c, Ledger: book, Roster: minions, Files: files, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
 	}, cluster)
 	if err != nil {
 		return err

@@ -70,7 +70,9 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 		tracker = converge.Track(env, filepath.Join(n.config.DataDir, "baseline"), view)
 	}
 	returned := callAll(ctx, env, spec)
-	returned.findings = tracker.Findings()
+	if returned.findings = tracker.Findings(); returned.findings != nil {
+		returned.findings.HeldBack = view.reply.GetHeldBack()
+	}
 	return returned
 }
 

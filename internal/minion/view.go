@@ -19,7 +19,7 @@ type jobView struct {
 
 // CompilePillar serves decl.Node.
 func (v *jobView) CompilePillar(ctx context.Context, r decl.PillarRequest) (*value.Map, error) {
-	message := &wire.PillarRequest{}
+	message := &wire.PillarRequest{Scheduled: v.spec.GetSchedule() != ""}
 	if v.spec.GetView().GetPillar() != "" {
 		message.Jid = v.spec.GetJid()
 	}
@@ -28,7 +28,9 @@ func (v *jobView) CompilePillar(ctx context.Context, r decl.PillarRequest) (*val
 
 // Manifest serves files.Upstream.
 func (v *jobView) Manifest(ctx context.Context, known string) (encoded []byte, same bool, err error) {
-	v.reply, err = ask(ctx, v.link, wire.FleetClient.GetManifest, &wire.ManifestRequest{Known: known, View: v.spec.GetView()})
+	v.reply, err = ask(ctx, v.link, wire.FleetClient.GetManifest, &wire.ManifestRequest{
+		Known: known, View: v.spec.GetView(), Scheduled: v.spec.GetSchedule() != "",
+	})
 	return v.reply.GetManifest(), v.reply.GetDigest() == known, err
 }
 

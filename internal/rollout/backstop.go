@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"hash/fnv"
 	"slices"
 	"time"
@@ -47,9 +48,22 @@ func (s *Step) Backstop(current func() (ledger.View, error)) (launches []Launch,
 		view, err = current()
 	}
 	for i, launch := range launches {
-		if launches[i].View = view; s.Nominations[launch.Minion].Verdict == ledger.Pending {
-			launches[i].View = s.Nominations[launch.Minion].Good
-		}
+		good, _ := s.LastGood(launch.Minion)
+		launches[i].View = cmp.Or(good, view)
 	}
 	return launches, err
+}
+
+// LastGood returns what a minion was up to date with, if the rollout has yet to reach it.
+func (s *Step) LastGood(minion string) (good ledger.View, waits bool) {
+	if n := s.Nominations[minion]; n.Verdict == ledger.Pending && !s.reached(minion) {
+		return n.Good, true
+	}
+	return ledger.View{}, false
+}
+
+// reached reports whether a rollout's job is on the minion now, so that a run which queues behind it must not undo it.
+func (s *Step) reached(minion string) bool {
+	flight := s.Standings[minion].Flight
+	return flight != nil && flight.For != nil
 }

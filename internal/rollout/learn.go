@@ -75,7 +75,7 @@ func (s *Step) absorb(minion string, standing *ledger.Standing, found *wire.Find
 	standing.Strayed, standing.Held = false, found.GetHeld()
 	if flight != nil {
 		standing.View = new(flight.View)
-	} else if standing.Failure == "" { // one that failed is nominated for the next revision anyway
+	} else if standing.Failure == "" && !found.GetHeldBack() { // the others are nominated anyway
 		s.Update.Causes = append(s.Update.Causes, ledger.Cause{Kind: ledger.CauseHighstate, Node: minion})
 	}
 	if found.GetHighstate() || standing.HighstateAt.IsZero() {
@@ -125,7 +125,7 @@ func (s *Step) wait(n ledger.Nomination, why string) {
 // catchUp settles a nomination whose work a highstate from outside the rollout has done.
 func (s *Step) catchUp(report ledger.Report, standing ledger.Standing, flight *ledger.Flight) {
 	n := s.Nominations[report.Minion]
-	sawRevision := report.JID.Time().After(s.Revision.At)
+	sawRevision := report.JID.Time().After(s.Revision.At) && !report.Findings.GetHeldBack()
 	if flight != nil {
 		sawRevision = flight.View == s.Revision.View && flight.Sent.After(s.Revision.At)
 	}

@@ -105,5 +105,6 @@ func (r *Roster) Remember(ctx context.Context, peer identity.Peer, grains, pilla
 	if !pillar.Has("_errors") {
 		sealed = r.sealer.Seal(pillarLabel(peer.ID), packedPillar)
 	}
-	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed, !value.Equal(readset.SteadyGrains(before), readset.SteadyGrains(grains)))
+	changed := before != nil && !value.Equal(readset.SteadyGrains(before), readset.SteadyGrains(grains))
+	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed, changed)
 }

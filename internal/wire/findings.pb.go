@@ -84,8 +84,9 @@ type Findings struct {
 	Files     string `protobuf:"bytes,3,opt,name=files,proto3" json:"files,omitempty"`          // the digest of the manifest that the run saw
 	Highstate bool   `protobuf:"varint,4,opt,name=highstate,proto3" json:"highstate,omitempty"` // every state was run
 	// A state of the highstate that has not succeeded since it failed, in one line.
-	Failure string `protobuf:"bytes,5,opt,name=failure,proto3" json:"failure,omitempty"`
-	Strayed bool   `protobuf:"varint,6,opt,name=strayed,proto3" json:"strayed,omitempty"` // a run of some states has changed the baseline
+	Failure  string `protobuf:"bytes,5,opt,name=failure,proto3" json:"failure,omitempty"`
+	Strayed  bool   `protobuf:"varint,6,opt,name=strayed,proto3" json:"strayed,omitempty"`                    // a run of some states has changed the baseline
+	HeldBack bool   `protobuf:"varint,12,opt,name=held_back,json=heldBack,proto3" json:"held_back,omitempty"` // a scheduled run saw the last good revision, because a rollout has not reached the minion
 	// Of an auto-apply only:
 	Due           []string  `protobuf:"bytes,7,rep,name=due,proto3" json:"due,omitempty"`   // the SLS files that hold changed states
 	Ran           bool      `protobuf:"varint,8,opt,name=ran,proto3" json:"ran,omitempty"`  // they were run; otherwise one of them needs a canary first
@@ -164,6 +165,13 @@ func (x *Findings) GetFailure() string {
 func (x *Findings) GetStrayed() bool {
 	if x != nil {
 		return x.Strayed
+	}
+	return false
+}
+
+func (x *Findings) GetHeldBack() bool {
+	if x != nil {
+		return x.HeldBack
 	}
 	return false
 }
@@ -409,14 +417,15 @@ const file_findings_proto_rawDesc = "" +
 	"\x0efindings.proto\x12\bbrine.v1\"4\n" +
 	"\x04View\x12\x14\n" +
 	"\x05files\x18\x01 \x01(\tR\x05files\x12\x16\n" +
-	"\x06pillar\x18\x02 \x01(\tR\x06pillar\"\xab\x02\n" +
+	"\x06pillar\x18\x02 \x01(\tR\x06pillar\"\xc8\x02\n" +
 	"\bFindings\x12%\n" +
 	"\x05reads\x18\x01 \x01(\v2\x0f.brine.v1.ReadsR\x05reads\x12\x18\n" +
 	"\adigests\x18\x02 \x01(\fR\adigests\x12\x14\n" +
 	"\x05files\x18\x03 \x01(\tR\x05files\x12\x1c\n" +
 	"\thighstate\x18\x04 \x01(\bR\thighstate\x12\x18\n" +
 	"\afailure\x18\x05 \x01(\tR\afailure\x12\x18\n" +
-	"\astrayed\x18\x06 \x01(\bR\astrayed\x12\x10\n" +
+	"\astrayed\x18\x06 \x01(\bR\astrayed\x12\x1b\n" +
+	"\theld_back\x18\f \x01(\bR\bheldBack\x12\x10\n" +
 	"\x03due\x18\a \x03(\tR\x03due\x12\x10\n" +
 	"\x03ran\x18\b \x01(\bR\x03ran\x12\x12\n" +
 	"\x04held\x18\t \x03(\tR\x04held\x12*\n" +

@@ -763,9 +763,10 @@ type PillarRequest struct {
 	Grains        []byte                 `protobuf:"bytes,1,opt,name=grains,proto3" json:"grains,omitempty"` // packed map
 	Saltenv       string                 `protobuf:"bytes,2,opt,name=saltenv,proto3" json:"saltenv,omitempty"`
 	Pillarenv     string                 `protobuf:"bytes,3,opt,name=pillarenv,proto3" json:"pillarenv,omitempty"`
-	Override      []byte                 `protobuf:"bytes,4,opt,name=override,proto3" json:"override,omitempty"` // packed map
-	Refresh       bool                   `protobuf:"varint,5,opt,name=refresh,proto3" json:"refresh,omitempty"`  // the master keeps these grains and this pillar for targeting
-	Jid           string                 `protobuf:"bytes,6,opt,name=jid,proto3" json:"jid,omitempty"`           // if set, the pillar comes from the snapshot that this job of the minion's names
+	Override      []byte                 `protobuf:"bytes,4,opt,name=override,proto3" json:"override,omitempty"`    // packed map
+	Refresh       bool                   `protobuf:"varint,5,opt,name=refresh,proto3" json:"refresh,omitempty"`     // the master keeps these grains and this pillar for targeting
+	Jid           string                 `protobuf:"bytes,6,opt,name=jid,proto3" json:"jid,omitempty"`              // if set, the pillar comes from the snapshot that this job of the minion's names
+	Scheduled     bool                   `protobuf:"varint,7,opt,name=scheduled,proto3" json:"scheduled,omitempty"` // for a job of the minion's own schedule, which a rollout may hold back
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -842,6 +843,13 @@ func (x *PillarRequest) GetJid() string {
 	return ""
 }
 
+func (x *PillarRequest) GetScheduled() bool {
+	if x != nil {
+		return x.Scheduled
+	}
+	return false
+}
+
 type PillarReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Pillar        []byte                 `protobuf:"bytes,1,opt,name=pillar,proto3" json:"pillar,omitempty"` // packed map
@@ -888,8 +896,9 @@ func (x *PillarReply) GetPillar() []byte {
 
 type ManifestRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Known         string                 `protobuf:"bytes,1,opt,name=known,proto3" json:"known,omitempty"` // the digest of the manifest that the minion has
-	View          *View                  `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`   // the job's
+	Known         string                 `protobuf:"bytes,1,opt,name=known,proto3" json:"known,omitempty"`          // the digest of the manifest that the minion has
+	View          *View                  `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`            // the job's
+	Scheduled     bool                   `protobuf:"varint,3,opt,name=scheduled,proto3" json:"scheduled,omitempty"` // as in PillarRequest
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -938,11 +947,19 @@ func (x *ManifestRequest) GetView() *View {
 	return nil
 }
 
+func (x *ManifestRequest) GetScheduled() bool {
+	if x != nil {
+		return x.Scheduled
+	}
+	return false
+}
+
 type ManifestReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Digest        string                 `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"`
 	Manifest      []byte                 `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`                     // a Manifest; empty if the digest is the known one
 	AutoApply     bool                   `protobuf:"varint,3,opt,name=auto_apply,json=autoApply,proto3" json:"auto_apply,omitempty"` // the master has auto-apply configured
+	HeldBack      bool                   `protobuf:"varint,4,opt,name=held_back,json=heldBack,proto3" json:"held_back,omitempty"`    // this is the last good revision, and so was the pillar
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -994,6 +1011,13 @@ func (x *ManifestReply) GetManifest() []byte {
 func (x *ManifestReply) GetAutoApply() bool {
 	if x != nil {
 		return x.AutoApply
+	}
+	return false
+}
+
+func (x *ManifestReply) GetHeldBack() bool {
+	if x != nil {
+		return x.HeldBack
 	}
 	return false
 }
@@ -1328,24 +1352,27 @@ const file_fleet_proto_rawDesc = "" +
 	"\vMinionEvent\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x10\n" +
-	"\x03key\x18\x03 \x01(\tR\x03key\"\xa7\x01\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\"\xc5\x01\n" +
 	"\rPillarRequest\x12\x16\n" +
 	"\x06grains\x18\x01 \x01(\fR\x06grains\x12\x18\n" +
 	"\asaltenv\x18\x02 \x01(\tR\asaltenv\x12\x1c\n" +
 	"\tpillarenv\x18\x03 \x01(\tR\tpillarenv\x12\x1a\n" +
 	"\boverride\x18\x04 \x01(\fR\boverride\x12\x18\n" +
 	"\arefresh\x18\x05 \x01(\bR\arefresh\x12\x10\n" +
-	"\x03jid\x18\x06 \x01(\tR\x03jid\"%\n" +
+	"\x03jid\x18\x06 \x01(\tR\x03jid\x12\x1c\n" +
+	"\tscheduled\x18\a \x01(\bR\tscheduled\"%\n" +
 	"\vPillarReply\x12\x16\n" +
-	"\x06pillar\x18\x01 \x01(\fR\x06pillar\"K\n" +
+	"\x06pillar\x18\x01 \x01(\fR\x06pillar\"i\n" +
 	"\x0fManifestRequest\x12\x14\n" +
 	"\x05known\x18\x01 \x01(\tR\x05known\x12\"\n" +
-	"\x04view\x18\x02 \x01(\v2\x0e.brine.v1.ViewR\x04view\"b\n" +
+	"\x04view\x18\x02 \x01(\v2\x0e.brine.v1.ViewR\x04view\x12\x1c\n" +
+	"\tscheduled\x18\x03 \x01(\bR\tscheduled\"\x7f\n" +
 	"\rManifestReply\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\fR\bmanifest\x12\x1d\n" +
 	"\n" +
-	"auto_apply\x18\x03 \x01(\bR\tautoApply\"E\n" +
+	"auto_apply\x18\x03 \x01(\bR\tautoApply\x12\x1b\n" +
+	"\theld_back\x18\x04 \x01(\bR\bheldBack\"E\n" +
 	"\bManifest\x129\n" +
 	"\fenvironments\x18\x01 \x03(\v2\x15.brine.v1.EnvironmentR\fenvironments\"L\n" +
 	"\vEnvironment\x12\x12\n" +
