@@ -36,8 +36,17 @@ func (c *Controller) Module() decl.Module {
 		}
 	}
 	return decl.Module{Name: "auto_apply", Defs: []decl.Def{
-		&decl.Query[decl.NoArgs, *value.Map]{
+		&decl.Query[statusArgs, *value.Map]{
 			Name: "auto_apply.status", Doc: "Show where the newest revision has arrived, and why not elsewhere.", Run: c.status,
+		},
+		&decl.Query[historyArgs, []revisionRecord]{
+			Name: "auto_apply.history", Doc: "List the newest revisions with their causes, and each verdict with its job.", Run: c.history,
+		},
+		&decl.Query[whyArgs, whyAnswer]{
+			Name: "auto_apply.why", Doc: "Say why a minion, or one of its states, was last applied, or why it was not.", Run: c.why,
+		},
+		&decl.Action[planArgs, decl.Result]{
+			Name: "auto_apply.plan", Doc: "Show which minions and states a change would touch, and apply nothing.", Run: c.plan,
 		},
 		&decl.Action[notifyArgs, bool]{
 			Name: "auto_apply.notify", Doc: "Say that data outside the roots has changed, so that pillar is compiled again.", Run: c.notify,

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/rollout"
 	"github.com/brine-cm/brine/internal/value"
@@ -22,6 +23,7 @@ type minionStatus struct {
 	SLS       []string       `value:"sls,omitempty"`
 	Held      []string       `value:"held,omitempty"`
 	JID       string         `value:"jid,omitempty"`
+	JobState  job.State      `value:"job_state,omitempty"`
 	Wave      int            `value:"wave,omitempty"`
 	Canary    bool           `value:"canary,omitempty"`
 }
@@ -59,28 +61,51 @@ func statusOf(s *rollout.Step, minion string) minionStatus {
 	return status
 }
 
-func (c *Controller) status(ctx context.Context, _ decl.Reader, _ decl.NoArgs) (status *value.Map, _ error) {
+type statusArgs struct {
+	Rescan bool `arg:"rescan" doc:"Read the roots, so that a file that was just saved is listed as waiting."`
+}
+
+// waitingCauses lists the changes that no revision has taken yet. A caller reads the rollout afterwards, and so misses none.
+func (c *Controller) waitingCauses(ctx context.Context, rescan bool) ([]ledger.Cause, error) {
+	waiting, err := c.Ledger.WaitingCauses(0)
+	if err != nil || !rescan {
+		return waiting, err
+	}
+	newest, err := c.Ledger.Revisions(1)
+	if err != nil || len(newest) == 0 {
+		return waiting, err
+	}
+	now, err := c.scan(ctx)
+	if err != nil {
+		c.report("roots", err)
+		return waiting, nil
+	}
+	return abridge(append(waiting, c.fileCauses(c.current(), newest[0].View, now)...)), nil
+}
+
+func (c *Controller) status(ctx context.Context, _ decl.Reader, a statusArgs) (status *value.Map, _ error) {
 	accepted, err1 := c.Ledger.AllFacts(false, false)
-	waiting, err2 := c.Ledger.WaitingCauses(0)
+	waiting, err2 := c.waitingCauses(ctx, a.Rescan)
 	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
 	}
 	all := len(waiting)
 	waiting = slices.DeleteFunc(waiting, func(cause ledger.Cause) bool { return cause.Kind == ledger.CauseHighstate })
+	settling, jobs := len(c.withoutPutOff(slices.Clone(waiting))) > 0, c.newJobStates()
 	err := c.step(ctx, func(s *rollout.Step) error {
 		causes, err := c.Ledger.CausesOf(s.Revision.Seq)
 		minions, counts := value.NewMap(), value.NewMap()
 		for _, facts := range accepted {
 			one := statusOf(s, facts.Minion)
+			one.JobState = jobs.of(s.Nominations[facts.Minion])
 			minions.Set(facts.Minion, value.Of(one))
-			count, _ := counts.Get(string(one.Verdict)).(value.Int)
-			counts.Set(string(one.Verdict), count+1)
+			countOne(counts, string(one.Verdict))
 		}
 		status = value.MapOf("state", s.Phase(), "revision", s.Revision.Seq, "causes", showCauses(causes), "wave", s.Progress.Wave,
 			"counts", counts, "minions", minions, "waiting", showCauses(waiting), "checking", all-len(waiting),
-			"overdue_highstates", s.Overdue(),
+			"overdue_highstates", s.Overdue(), "settling", settling && s.Policy.Enabled,
 			"damped", c.damper.damped(s.Now), "errors", c.troubleList())
 		return err
 	})
-	return status, err
+	return status, cmp.Or(err, jobs.err)
 }

@@ -21,6 +21,8 @@ type Push struct {
 	// Diff runs the SLS files that hold a changed state, and SLS names more that run in any case.
 	Diff bool
 	SLS  []string
+	// All runs every state, changed or not.
+	All bool
 	// Everything runs the whole highstate once anything is to run.
 	Everything bool
 	// Hold lists globs for the SLS files that must not run.
@@ -129,6 +131,8 @@ func (c *comparison) choose(p Push) []bool {
 		}
 		if why[i] == "" && slices.Contains(p.SLS, s.SLS) {
 			why[i] = "the map names its SLS"
+		} else if why[i] == "" && p.All {
+			why[i] = "the map asks for a highstate"
 		}
 	}
 	barred := c.barred(p.Hold, why, dependants)

@@ -16,6 +16,7 @@ type pushArgs struct {
 	Revision int      `arg:"revision" doc:"The revision that this run is for."`
 	Diff     bool     `arg:"diff" default:"true" doc:"Run the SLS files that hold a changed state."`
 	SLS      []string `arg:"sls" doc:"SLS files to run in any case."`
+	All      bool     `arg:"all" doc:"Run every state, changed or not."`
 	Scope    string   `arg:"scope" default:"affected" doc:"With highstate, run everything once anything is to run."`
 	Hold     []string `arg:"hold" doc:"Globs for the SLS files that must not run."`
 	Canary   bool     `arg:"canary" default:"true" doc:"Run whatever changed. Otherwise, run only if all of it is proven."`
@@ -41,7 +42,7 @@ func (a pushArgs) run(ctx context.Context, s *session) (decl.Result, error) {
 		return decl.Result{}, err
 	}
 	p := converge.Push{
-		Diff: a.Diff, SLS: named, Everything: a.Scope == "highstate", Hold: a.Hold, Canary: a.Canary, Proven: a.Proven, Plan: a.Test,
+		Diff: a.Diff, SLS: named, All: a.All, Everything: a.Scope == "highstate", Hold: a.Hold, Canary: a.Canary, Proven: a.Proven, Plan: a.Test,
 	}
 	disabled, err := apply.Disabled(ctx, s.env)
 	if err != nil {
