@@ -57,8 +57,11 @@ func brineCommand() *cobra.Command {
 		keyCommand(p),
 		masterCommand(p),
 		minionCommand(p),
+		planCommand(p),
+		rolloutCommand(p),
 		runCommand(p),
 		versionCommand(),
+		whyCommand(p),
 	)
 	return root
 }

@@ -190,6 +190,10 @@ func (v *liveView) draw(b *board) {
 	if v.terminal {
 		frame = "\x1b[?7l" + b.text(false) + "\x1b[?7h" // lines that wrapped could not be counted
 	}
+	v.show(frame)
+}
+
+func (v *liveView) show(frame string) {
 	if frame != v.shown {
 		v.erase()
 		fmt.Fprint(os.Stderr, frame)
