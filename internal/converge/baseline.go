@@ -23,16 +23,10 @@ import (
 
 const magic = "brine baseline 1\n"
 
-// trigger is a reaction that the state with this tag owes.
-type trigger struct {
-	tag  string
-	kind compile.Kind // Watch, OnChanges or Listen
-}
-
 // baseline is each state as it last succeeded on this minion, by tag.
 type baseline struct {
 	entries  map[string]*Entry
-	triggers map[trigger]bool
+	triggers triggers
 }
 
 // update reads the baseline in dir, lets change alter it, and saves it if it
@@ -78,7 +72,7 @@ func parseBaseline(data []byte) (*baseline, error) {
 	if body, ok := bytes.CutPrefix(data, []byte(magic)); len(data) > 0 && (!ok || proto.Unmarshal(body, &stored) != nil) {
 		return nil, errors.New("is damaged, or is from a newer release")
 	}
-	b := &baseline{make(map[string]*Entry, len(stored.GetEntries())), map[trigger]bool{}}
+	b := &baseline{make(map[string]*Entry, len(stored.GetEntries())), triggers{}}
 	for _, entry := range stored.GetEntries() {
 		b.entries[string(entry.GetTag())] = entry
 	}

@@ -2,6 +2,7 @@ package converge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,15 @@ type comparison struct {
 	*Run
 	graph    *compile.Graph
 	baseline *baseline
-	// pillar is as the states see it, after the SLS files' templates have had their way with it.
-	pillar      *value.Map
+	// rendered is the grains and pillar as the states see them, after the SLS files' templates have had their way with them.
+	rendered    readset.Data
 	definitions []readset.Digest
+	// watchers is nil unless the master has auto-apply. No trigger then outlives its run, as in Salt.
+	watchers map[int][]trigger
 	// differs says for each state why it is not as in the baseline, or is "".
 	differs []string
+	// waits says which states an auto-apply must not run, because of hold.
+	waits []bool
 
 	mu          sync.Mutex
 	fileDigests map[decl.Read]readset.Digest
@@ -31,11 +36,16 @@ type comparison struct {
 
 func (r *Run) compare(ctx context.Context, env *decl.Env, g *compile.Graph) (*comparison, error) {
 	r.note(env.Reads.Take())
-	pillar, err := env.Pillar(ctx)
+	grains, err1 := env.Grains(ctx)
+	pillar, err2 := env.Pillar(ctx)
+	err := errors.Join(err1, err2)
 	if err != nil {
 		return nil, err
 	}
-	c := &comparison{Run: r, graph: g, pillar: value.CopyQuietly(pillar), fileDigests: map[decl.Read]readset.Digest{}}
+	c := &comparison{
+		Run: r, graph: g, fileDigests: map[decl.Read]readset.Digest{},
+		rendered: readset.Data{Grains: value.CopyQuietly(grains), Pillar: value.CopyQuietly(pillar)},
+	}
 	if c.baseline, err = update(r.dir, nil); err != nil {
 		return nil, fmt.Errorf("the baseline cannot be used: %w", err)
 	}
@@ -48,6 +58,12 @@ func (r *Run) compare(ctx context.Context, env *decl.Env, g *compile.Graph) (*co
 			return nil, err
 		}
 		c.differs = append(c.differs, why)
+	}
+	for _, lost := range g.Dangling {
+		c.differs[lost.State] = cmp.Or(c.differs[lost.State], "one of its requisites names no state")
+	}
+	if r.roots.AutoApply() {
+		c.watchers = watchersOf(g)
 	}
 	return c, nil
 }
@@ -70,6 +86,8 @@ func (c *comparison) difference(ctx context.Context, state int) (string, error) 
 		return "it is new", nil
 	case entry.GetFailure() != "":
 		return "it did not succeed when it last ran", nil
+	case len(entry.GetDefinition()) == 0:
+		return "it was not called when its turn last came", nil
 	case !bytes.Equal(entry.GetDefinition(), c.definitions[state][:]):
 		return "its arguments changed", nil
 	}
@@ -93,9 +111,10 @@ func (c *comparison) digest(ctx context.Context, read decl.Read) (readset.Digest
 	switch {
 	case unseen(read):
 		return readset.Digest{}, nil
-	case read.Kind != decl.ReadFile && read.Kind != decl.ReadListing && read.Kind != decl.ReadEnvs:
-		grains, err := c.env.Node.Grains(ctx)
-		return readset.Data{Grains: grains, Pillar: c.pillar}.Digest(read), err
+	case readset.IsPillar(read.Kind):
+		return c.rendered.Digest(read), nil
+	case read.Kind == decl.ReadGrain || read.Kind == decl.ReadGrainShape:
+		return c.grainDigest(ctx, read)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -108,6 +127,15 @@ func (c *comparison) digest(ctx context.Context, read decl.Read) (readset.Digest
 	}
 	c.fileDigests[read] = readset.DigestOf(answer)
 	return c.fileDigests[read], nil
+}
+
+// grainDigest follows a grain that a template has set for this run, and otherwise the minion's own, which a state may have set.
+func (c *comparison) grainDigest(ctx context.Context, read decl.Read) (readset.Digest, error) {
+	if rendered := c.rendered.Digest(read); rendered != c.given.Digest(read) {
+		return rendered, nil
+	}
+	grains, err := c.env.Node.Grains(ctx)
+	return readset.Data{Grains: grains}.Digest(read), err
 }
 
 func answerFromRoots(ctx context.Context, roots decl.Files, read decl.Read) (value.Value, error) {

@@ -42,21 +42,6 @@ func edges(g *compile.Graph, visit func(state, target int, kind compile.Kind)) {
 	}
 }
 
-// watchersOf returns the reactions that a change of each state calls for.
-func watchersOf(g *compile.Graph) map[int][]trigger {
-	reacts := map[compile.Kind]compile.Kind{
-		compile.Watch: compile.Watch, compile.WatchAny: compile.Watch, compile.Listen: compile.Listen,
-		compile.OnChanges: compile.OnChanges, compile.OnChangesAny: compile.OnChanges,
-	}
-	watchers := map[int][]trigger{}
-	edges(g, func(state, target int, kind compile.Kind) {
-		if reaction, ok := reacts[kind]; ok {
-			watchers[target] = append(watchers[target], trigger{g.States[state].Tag(), reaction})
-		}
-	})
-	return watchers
-}
-
 // spread returns the states that can be reached from the first ones, without entering a barred one.
 func spread(first []bool, next [][]int, barred []bool) []bool {
 	reached := make([]bool, len(first))

@@ -3,6 +3,7 @@ package converge
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,6 +19,7 @@ const (
 	due   = "due"   // the run is going to change this state
 	begun = "begin" // its turn has come
 	ended = "end"
+	paid  = "paid-" // before a trigger's kind
 )
 
 // runLog is what a run has done so far, in case it dies before it can update the baseline. The run holds its lock.
@@ -34,7 +36,12 @@ func newRunLog(dir string) (*runLog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &runLog{file}, host.Flock(file, syscall.LOCK_EX)
+	log := &runLog{file}
+	if err := host.Flock(file, syscall.LOCK_EX); err != nil {
+		log.close(true)
+		return nil, err
+	}
+	return log, nil
 }
 
 func (l *runLog) add(word string, tags ...string) error {
@@ -88,15 +95,17 @@ func (b *baseline) absorb(log string) {
 			continue // the line that was being written
 		}
 		if word != due && word != begun && word != ended {
-			b.triggers[trigger{tag, compile.Kind(word)}] = true
+			kind, isPaid := strings.CutPrefix(word, paid)
+			b.triggers[trigger{tag, compile.Kind(kind)}] = !isPaid
 			continue
 		}
 		old, parts := b.entries[tag], append(strings.Split(tag, "_|-"), "", "")
 		b.entries[tag] = &Entry{
-			Tag: []byte(tag), Name: []byte(parts[2]), Inputs: old.GetInputs(), Assigned: old.GetAssigned(), CutShort: word == begun,
-			Failure: fmt.Sprintf("%s: interrupted: the process of its run died", printable(parts[1])),
+			Tag: []byte(tag), Name: []byte(parts[2]), Inputs: old.GetInputs(), Assigned: old.GetAssigned(),
+			CutShort: word == begun || word == due && old.GetCutShort(), Failure: fmt.Sprintf("%s: interrupted: the process of its run died", printable(parts[1])),
 		}
 	}
+	maps.DeleteFunc(b.triggers, func(_ trigger, owed bool) bool { return !owed })
 }
 
 // maxLine bounds a failure, so that it fits one line of a log.

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,26 +12,52 @@ import (
 // A shorter secret would hide too much else.
 const minSecret = 4
 
-// Mask hides the pillar's secrets in the results of a plan: the texts under a key whose name marks them as secret.
+// secrets are the pillar's texts under a key whose name marks them as secret. The longest come first, since one may hold another.
+type secrets []string
+
+func secretsOf(pillar *value.Map) secrets {
+	found := secretsIn(pillar, false, 0)
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	return slices.Compact(found)
+}
+
+func (s secrets) hide(text string) string {
+	for _, secret := range s {
+		text = strings.ReplaceAll(text, secret, "**********")
+	}
+	return text
+}
+
+// shownBy looks at each text by itself, because the printed form of a map or list escapes quotes and backslashes.
+func (s secrets) shownBy(v value.Value, depth int) bool {
+	inner, isList := value.Items(v)
+	if m, ok := v.(*value.Map); ok {
+		for key, item := range m.All() {
+			inner = append(inner, key, item)
+		}
+	} else if !isList {
+		text := value.Str(v)
+		return s.hide(text) != text
+	}
+	return depth > value.MaxDepth || slices.ContainsFunc(inner, func(item value.Value) bool { return s.shownBy(item, depth+1) })
+}
+
+// Mask hides the pillar's secrets in the results of a plan.
 // A change that shows one is hidden whole, because a diff also holds the secret that it replaces.
 func Mask(results apply.Results, pillar *value.Map) {
-	secrets := secretsIn(pillar, false, 0)
-	shows := func(text string) bool {
-		return slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(text, secret) })
-	}
+	s := secretsOf(pillar)
 	for _, result := range results {
-		for _, key := range result.Changes.Keys() {
-			if change, _ := result.Changes.LookupKey(key); shows(value.Str(change)) {
-				result.Changes.SetKey(key, value.String("<hidden, because it holds a secret>"))
+		changes, state := value.NewMap(), *result.State
+		for key, change := range result.Changes.Fields() {
+			if s.shownBy(change, 0) {
+				change = value.String("<hidden, because it holds a secret>")
 			}
+			changes.Set(s.hide(key), change)
 		}
-		state := *result.State
-		for _, secret := range secrets {
-			for _, text := range []*string{&result.Comment, &result.Name, &state.Name, &state.ID} {
-				*text = strings.ReplaceAll(*text, secret, "**********")
-			}
+		for _, text := range []*string{&result.Comment, &result.Name, &state.Name, &state.ID} {
+			*text = s.hide(*text)
 		}
-		result.State = &state
+		result.Changes, result.State = changes, &state
 	}
 }
 

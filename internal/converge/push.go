@@ -64,8 +64,26 @@ func (r *Run) Push(ctx context.Context, env *decl.Env, g *compile.Graph, o apply
 		c.conclude(c.baseline)
 		return nil, nil
 	}
+	rec, err := c.newRecorder(o, selected)
+	if err != nil {
+		return nil, err
+	}
 	r.result.Ran, r.result.Highstate = true, r.whole && !slices.Contains(selected, false)
-	return c.run(ctx, env, o, selected)
+	results, err := rec.run(ctx, env, o)
+	rec.noteHeldReactions()
+	return results, err
+}
+
+// noteHeldReactions reports each held state that has yet to react to what the run changed.
+func (rec *recorder) noteHeldReactions() {
+	held := rec.result.GetHeld()
+	for i, s := range rec.graph.States {
+		if rec.waits[i] && rec.owed.owedBy(s.Tag()) {
+			held = append(held, printable(s.SLS))
+		}
+	}
+	slices.Sort(held)
+	rec.result.Held = slices.Compact(held)
 }
 
 // widen finds the states that have work to do although they are as in the baseline.
@@ -78,11 +96,11 @@ func (c *comparison) widen(ctx context.Context, env *decl.Env, o apply.Options) 
 	}
 	unsure := make([]bool, len(c.graph.States))
 	for i, s := range c.graph.States {
-		switch tag := s.Tag(); {
+		switch {
 		case c.differs[i] != "":
 		case vacated[s.Name]:
 			c.differs[i] = "another state with its name is gone"
-		case owed[trigger{tag, compile.Watch}] || owed[trigger{tag, compile.OnChanges}] || owed[trigger{tag, compile.Listen}]:
+		case owed.owedBy(s.Tag()):
 			c.differs[i] = "it has yet to react to an earlier change"
 		default:
 			unsure[i] = c.unseenInput(s) != nil
@@ -135,11 +153,11 @@ func (c *comparison) choose(p Push) []bool {
 			why[i] = "the map asks for a highstate"
 		}
 	}
-	barred := c.barred(p.Hold, why, dependants)
+	c.waits = c.barred(p.Hold, why, dependants)
 	due, held := map[string]bool{}, map[string]bool{}
 	for i, s := range states {
 		if why[i] != "" {
-			due[s.SLS], held[s.SLS] = due[s.SLS] || !barred[i], held[s.SLS] || barred[i]
+			due[s.SLS], held[s.SLS] = due[s.SLS] || !c.waits[i], held[s.SLS] || c.waits[i]
 		}
 	}
 	c.result.Due, c.result.Held = listed(due), listed(held)
@@ -147,7 +165,7 @@ func (c *comparison) choose(p Push) []bool {
 	for i, s := range states {
 		first[i] = due[s.SLS] || p.Everything && len(c.result.GetDue()) > 0
 	}
-	selected := spread(first, neighbours, barred)
+	selected := spread(first, neighbours, c.waits)
 	c.explain(why, selected, due)
 	return selected
 }
@@ -159,6 +177,10 @@ func (c *comparison) barred(hold, why []string, dependants [][]int) []bool {
 		held[i] = matchesAny(hold, s.SLS)
 		changed[i] = held[i] && why[i] != ""
 	}
+	edges(c.graph, func(state, target int, kind compile.Kind) {
+		// A prereq has to run before the change, and so cannot be made up for later.
+		changed[target] = changed[target] || kind == compile.Prereq && held[state] && why[target] != ""
+	})
 	for i, waits := range spread(changed, dependants, nil) {
 		held[i] = held[i] || waits
 	}
@@ -168,7 +190,7 @@ func (c *comparison) barred(hold, why []string, dependants [][]int) []bool {
 func (c *comparison) explain(why []string, selected []bool, due map[string]bool) {
 	var own, drawnIn []*wire.Reason
 	for i, s := range c.graph.States {
-		reason := &wire.Reason{Id: printable(s.ID), Sls: printable(s.SLS), Why: printable(why[i])}
+		reason := &wire.Reason{Id: s.ID, Sls: printable(s.SLS), Why: why[i]}
 		switch {
 		case why[i] != "" && !selected[i]:
 			reason.Why += ", but it is held"
@@ -183,6 +205,9 @@ func (c *comparison) explain(why []string, selected []bool, due map[string]bool)
 	}
 	own = append(own, drawnIn...)
 	c.result.Reasons = own[:min(len(own), maxReasons)]
+	for _, reason := range c.result.GetReasons() {
+		reason.Id, reason.Why = c.line(reason.GetId()), c.line(reason.GetWhy())
+	}
 }
 
 func matchesAny(globs []string, sls string) bool {

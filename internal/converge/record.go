@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/proto"
@@ -23,15 +22,19 @@ func (r *Run) Apply(ctx context.Context, env *decl.Env, g *compile.Graph, o appl
 	if r == nil || o.Dry || o.Mock {
 		return apply.Run(ctx, env, g, o)
 	}
+	r.result = &wire.Findings{Highstate: r.whole}
+	var rec *recorder
 	c, err := r.compare(ctx, env, g)
+	if err == nil {
+		rec, err = c.newRecorder(o, nil)
+	}
 	if err != nil {
 		// A run by hand must stay possible, if only to mend what is wrong.
 		env.Log.Error("running without the baseline, so auto-apply cannot follow this run", "error", err)
 		r.whole, r.result = false, &wire.Findings{Strayed: true}
 		return apply.Run(ctx, env, g, o)
 	}
-	r.result = &wire.Findings{Highstate: r.whole}
-	return c.run(ctx, env, o, nil)
+	return rec.run(ctx, env, o)
 }
 
 // recorder follows a run state by state.
@@ -39,55 +42,74 @@ type recorder struct {
 	*comparison
 	log      *runLog
 	index    map[*value.Map]int // of a state, by its Low, which a listener's reaction shares
-	watchers map[int][]trigger  // the reactions that each state's change calls for
+	selected []bool             // nil for all
 
 	mu      sync.Mutex
 	running map[int]map[decl.Read]struct{} // what each state in progress has read
 	entries map[string]*Entry
-	owed    map[trigger]bool // false once it is paid
+	owed    triggers
 	faults  error
 }
 
-// run applies the selected states, or all if selected is nil.
-func (c *comparison) run(ctx context.Context, env *decl.Env, o apply.Options, selected []bool) (apply.Results, error) {
+func (c *comparison) newRecorder(o apply.Options, selected []bool) (*recorder, error) {
 	log, err := newRunLog(c.dir)
 	if err != nil {
 		return nil, fmt.Errorf("the run cannot be recorded: %w", err)
 	}
 	rec := &recorder{
-		comparison: c, log: log, index: indexOf(c.graph), running: map[int]map[decl.Read]struct{}{},
-		entries: map[string]*Entry{}, owed: c.owed(),
+		comparison: c, log: log, index: indexOf(c.graph), selected: selected,
+		running: map[int]map[decl.Read]struct{}{}, entries: map[string]*Entry{}, owed: c.owed(),
 	}
-	if c.roots.AutoApply() {
-		rec.watchers = watchersOf(c.graph)
-	}
-	if err := rec.announce(o, selected); err != nil {
+	if err := rec.announce(o); err != nil {
 		log.close(true)
 		return nil, fmt.Errorf("the run cannot be recorded: %w", err)
 	}
+	return rec, nil
+}
+
+func (rec *recorder) run(ctx context.Context, env *decl.Env, o apply.Options) (apply.Results, error) {
 	o.Owed = rec.isOwed
-	results, err := runSelected(ctx, env, c.graph, o, selected, func(s *compile.State, take func() *apply.Result) *apply.Result {
+	results, err := runSelected(ctx, env, rec.graph, o, rec.selected, func(s *compile.State, take func() *apply.Result) *apply.Result {
 		return rec.around(ctx, s, take)
 	})
-	for _, result := range results {
-		if state, ok := rec.index[result.State.Low]; ok && result.Forgiven {
-			entry := rec.entries[c.graph.States[state].Tag()]
-			entry.Definition, entry.Failure = c.definitions[state][:], ""
-		}
-	}
+	rec.revise(results)
 	saveErr := errors.Join(rec.faults, rec.save())
-	if log.close(saveErr == nil); saveErr != nil {
+	if rec.log.close(saveErr == nil); saveErr != nil {
 		env.Log.Error("cannot update the baseline", "error", saveErr)
-		c.result.Failure = printable("the baseline cannot be updated: " + saveErr.Error())
+		rec.result.Failure = printable("the baseline cannot be updated: " + saveErr.Error())
 	}
 	return results, err
 }
 
-// announce notes on disk which states are about to differ from the baseline.
-func (rec *recorder) announce(o apply.Options, selected []bool) error {
+// revise takes in what only the end of a run tells: which failures are forgiven, and who listens to nothing.
+func (rec *recorder) revise(results apply.Results) {
+	for _, result := range results {
+		if state, ok := rec.index[result.State.Low]; ok && result.Forgiven {
+			tag := rec.graph.States[state].Tag()
+			rec.entries[tag].Definition, rec.entries[tag].Failure = rec.definitions[state][:], ""
+			rec.pay(tag, compile.Watch, compile.OnChanges)
+		}
+	}
+	for _, lost := range rec.graph.Dangling {
+		s := rec.graph.States[lost.State]
+		if rec.entries[s.Tag()] != nil && (lost.Kind == compile.Listen || lost.Kind == compile.ListenIn) {
+			rec.fail(s, lost.Err().Error())
+		}
+	}
+}
+
+// announce notes on disk which states are about to differ from the baseline, and the triggers that only this run knows of.
+func (rec *recorder) announce(o apply.Options) error {
+	for one := range rec.owed {
+		if !rec.baseline.triggers[one] {
+			if err := rec.log.add(string(one.kind), one.tag); err != nil {
+				return err
+			}
+		}
+	}
 	var tags []string
 	for i, s := range rec.graph.States {
-		if rec.differs[i] != "" && (selected == nil || selected[i]) && (o.Wanted == nil || o.Wanted(s)) {
+		if rec.differs[i] != "" && (rec.selected == nil || rec.selected[i]) && (o.Wanted == nil || o.Wanted(s)) {
 			tags = append(tags, s.Tag())
 		}
 	}
@@ -95,12 +117,6 @@ func (rec *recorder) announce(o apply.Options, selected []bool) error {
 		return nil
 	}
 	return errors.Join(rec.log.add(due, tags...), rec.log.sync())
-}
-
-func (rec *recorder) isOwed(s *compile.State, kind compile.Kind) bool {
-	rec.mu.Lock()
-	defer rec.mu.Unlock()
-	return rec.owed[trigger{s.Tag(), kind}]
 }
 
 func (rec *recorder) around(ctx context.Context, s *compile.State, take func() *apply.Result) *apply.Result {
@@ -141,26 +157,31 @@ func (rec *recorder) end(ctx context.Context, state int, result *apply.Result) {
 	rec.shareReads()
 	s, reads := rec.graph.States[state], rec.running[state]
 	delete(rec.running, state)
-	tag, isReaction, failed := s.Tag(), result.State != s, result.Verdict == decl.Failed
+	tag, isReaction := s.Tag(), result.State != s
 	if !isReaction {
 		rec.entries[tag] = rec.entryOf(ctx, state, reads)
-	}
-	if entry := rec.entries[tag]; failed && entry.GetFailure() == "" {
-		entry.Definition, entry.Failure = nil, describeFailure(result)
-	}
-	for _, kind := range []compile.Kind{compile.Watch, compile.OnChanges, compile.Listen} {
-		if owed := (trigger{tag, kind}); !failed && isReaction == (kind == compile.Listen) && rec.owed[owed] {
-			rec.owed[owed] = false
+		if result.Changed() {
+			rec.fire(state)
 		}
 	}
-	if fired := rec.watchers[state]; result.Changed() && !isReaction && len(fired) > 0 {
-		for _, owed := range fired {
-			rec.owed[owed] = true
-			rec.faults = cmp.Or(rec.faults, rec.log.add(string(owed.kind), owed.tag))
-		}
-		rec.faults = cmp.Or(rec.faults, rec.log.sync())
+	switch {
+	case result.Verdict == decl.Failed:
+		rec.fail(s, describeFailure(result))
+	case isReaction:
+		rec.pay(tag, compile.Listen)
+	case result.Verdict == decl.Pending: // as under a global state condition that does not hold
+		rec.entries[tag].Definition = nil
+	default:
+		rec.pay(tag, compile.Watch, compile.OnChanges)
 	}
 	rec.faults = cmp.Or(rec.faults, rec.log.add(ended, tag))
+}
+
+// fail keeps a state's first failure. It has no entry yet if it listens, and the run halted before its own turn.
+func (rec *recorder) fail(s *compile.State, why string) {
+	if old := rec.entries[s.Tag()]; old.GetFailure() == "" {
+		rec.entries[s.Tag()] = &Entry{Tag: []byte(s.Tag()), Name: []byte(s.Name), Inputs: old.GetInputs(), Failure: rec.line(why)}
+	}
 }
 
 func (rec *recorder) entryOf(ctx context.Context, state int, reads map[decl.Read]struct{}) *Entry {
@@ -179,7 +200,7 @@ func describeFailure(result *apply.Result) string {
 	if stderr := result.Changes.Text("stderr"); result.Changes.Has("retcode") {
 		cause = fmt.Sprintf("exited with %s: %s (%s)", result.Changes.Text("retcode"), stderr, cause)
 	}
-	return printable(fmt.Sprintf("%s (%s): %s", result.State.ID, result.State.At, cause))
+	return fmt.Sprintf("%s (%s): %s", result.State.ID, result.State.At, cause)
 }
 
 // save merges the run into the baseline as it is now, which a concurrent run may have changed.
@@ -197,6 +218,7 @@ func (rec *recorder) save() error {
 		maps.DeleteFunc(b.triggers, func(_ trigger, owed bool) bool { return !owed })
 		if rec.whole {
 			b.keepOnly(rec.graph)
+			b.keepTriggers(rec.watchers)
 		}
 	})
 	if err == nil {
@@ -219,26 +241,7 @@ func (c *comparison) conclude(b *baseline) {
 func (b *baseline) keepOnly(g *compile.Graph) {
 	tags := tagsOf(g)
 	maps.DeleteFunc(b.entries, func(tag string, _ *Entry) bool { return !tags[tag] })
-	maps.DeleteFunc(b.triggers, func(owed trigger, _ bool) bool { return !tags[owed.tag] })
 	for _, entry := range b.entries {
 		entry.Assigned = true
 	}
-}
-
-// owed returns the triggers that earlier runs left, with those of any state that died before it could say what it changed.
-func (c *comparison) owed() map[trigger]bool {
-	owed := maps.Clone(c.baseline.triggers)
-	cutShort := func(s *compile.State) bool { return c.baseline.entries[s.Tag()].GetCutShort() }
-	if !c.roots.AutoApply() {
-		for left := range owed {
-			owed[left] = false // without auto-apply, runs are as in Salt
-		}
-	} else if slices.ContainsFunc(c.graph.States, cutShort) {
-		for state, fired := range watchersOf(c.graph) {
-			for _, one := range fired {
-				owed[one] = owed[one] || cutShort(c.graph.States[state])
-			}
-		}
-	}
-	return owed
 }

@@ -5,6 +5,7 @@ package converge
 import (
 	"cmp"
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
@@ -56,6 +57,8 @@ type Run struct {
 	given  readset.Data
 	reads  map[decl.Read]struct{}
 	result *wire.Findings
+	// secrets are those in the given pillar.
+	secrets func() secrets
 }
 
 // Begin returns nil unless the job is tracked. A run inside another counts as part of the state that started it.
@@ -64,7 +67,9 @@ func Begin(env *decl.Env, whole bool) *Run {
 	if t.dir == "" || !t.busy.CompareAndSwap(false, true) {
 		return nil
 	}
-	return &Run{Tracker: t, env: env, whole: whole, reads: map[decl.Read]struct{}{}}
+	r := &Run{Tracker: t, env: env, whole: whole, reads: map[decl.Read]struct{}{}}
+	r.secrets = sync.OnceValue(func() secrets { return secretsOf(r.given.Pillar) })
+	return r
 }
 
 // Open takes the run's pillar, before any template has seen it.
@@ -72,10 +77,8 @@ func (r *Run) Open(ctx context.Context, pillar *value.Map, dry bool) (err error)
 	if r == nil {
 		return nil
 	}
-	if r.whole = r.whole && !dry; r.whole {
-		r.given.Pillar = value.CopyQuietly(pillar)
-		r.given.Grains, err = r.env.Node.Grains(ctx)
-	}
+	r.whole, r.given.Pillar = r.whole && !dry, value.CopyQuietly(pillar)
+	r.given.Grains, err = r.env.Node.Grains(ctx)
 	return err
 }
 
@@ -89,8 +92,8 @@ func (r *Run) End(fault error) {
 		return
 	}
 	found := cmp.Or(r.result, &wire.Findings{Highstate: true})
-	if fault != nil {
-		found.Failure = printable(fault.Error())
+	if fault != nil && r.whole {
+		found.Failure = r.line(fault.Error())
 	}
 	if r.whole {
 		r.note(r.env.Reads.Take())
@@ -115,3 +118,6 @@ func (r *Run) note(reads []decl.Read) {
 		r.reads[read] = struct{}{}
 	}
 }
+
+// line makes text fit for the master's status, history and log.
+func (r *Run) line(text string) string { return printable(r.secrets().hide(text)) }
