@@ -60,7 +60,7 @@ func (c *Controller) dispatch(ctx context.Context, step *rollout.Step, s setting
 
 // backstopView is the roots as they are, unless they hold a change that is about to get a canary.
 func (c *Controller) backstopView(ctx context.Context, step *rollout.Step, s settings) (ledger.View, error) {
-	now, err := c.scan(ctx)
+	now, err := c.glance(ctx, step.Revision.View)
 	if err != nil {
 		return ledger.View{}, err
 	}

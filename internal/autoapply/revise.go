@@ -70,15 +70,17 @@ func (c *Controller) lastTrouble(part string) error {
 
 // ensureFirst starts from the roots as they are, so that switching auto-apply on pushes nothing.
 func (c *Controller) ensureFirst(ctx context.Context) error {
-	return c.step(ctx, func(s *rollout.Step) error {
-		if s.Revision.Seq > 0 {
-			return nil
-		}
-		now, err := c.scan(ctx)
-		if err == nil {
-			s.Begin(ledger.Revision{Seq: 1, At: s.Now, View: now.view()}, []ledger.Cause{{Kind: ledger.CauseStart}}, nil)
-		}
+	var newest int64
+	if err := c.step(ctx, func(s *rollout.Step) error { newest = s.Revision.Seq; return nil }); err != nil || newest > 0 {
 		return err
+	}
+	now, err := c.scan(ctx) // it waits for large files, which would otherwise seem new later
+	if err != nil {
+		return err
+	}
+	return c.step(ctx, func(s *rollout.Step) error {
+		s.Begin(ledger.Revision{Seq: 1, At: s.Now, View: now.view()}, []ledger.Cause{{Kind: ledger.CauseStart}}, nil)
+		return nil
 	})
 }
 
@@ -89,11 +91,16 @@ func (c *Controller) cut(ctx context.Context, s settings) error {
 		return err
 	}
 	began := time.Now()
-	now, err := c.scan(ctx)
+	state, err := c.stored(ctx)
 	if err != nil {
 		return err
 	}
-	state, err := c.stored(ctx)
+	if causes = c.withoutPutOff(causes); len(causes) == 0 {
+		if triggered, err := c.triggered(ctx, s, state.Revision.View); err != nil || !triggered {
+			return err
+		}
+	}
+	now, err := c.glance(ctx, state.Revision.View)
 	if err != nil {
 		return err
 	}

@@ -167,11 +167,16 @@ func (l *Local) find(saltenv, name string) (found, error) {
 
 // describe gives fs.ErrNotExist for whatever is not served.
 func (l *Local) describe(at place, name string) (found, error) {
+	return l.describeVia(at, at, name)
+}
+
+// describeVia is describe with a shorter way to the same place. A root opens every folder on the way.
+func (l *Local) describeVia(shortcut, at place, name string) (found, error) {
 	if l.ignores(name) {
 		return found{}, fs.ErrNotExist
 	}
 	entry := found{File: decl.File{Path: name}, place: at}
-	info, err := at.root.Lstat(at.name)
+	info, err := shortcut.root.Lstat(shortcut.name)
 	if isAbsent(err) || errors.Is(err, fs.ErrPermission) {
 		return found{}, err
 	}
@@ -297,7 +302,12 @@ func (l *Local) walk(dir found, parents []fs.FileInfo, entries map[string]found)
 	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, dir.info) }) {
 		return nil // a link to one of its own parents
 	}
-	folder, err := dir.open()
+	inside, err := dir.root.OpenRoot(dir.name)
+	if err != nil {
+		return err
+	}
+	defer inside.Close()
+	folder, err := inside.Open(".")
 	if err != nil {
 		return err
 	}
@@ -310,7 +320,7 @@ func (l *Local) walk(dir found, parents []fs.FileInfo, entries map[string]found)
 		if name == ".git" {
 			continue
 		}
-		entry, err := l.describe(place{dir.root, path.Join(dir.name, name)}, path.Join(dir.Path, name))
+		entry, err := l.describeVia(place{inside, name}, place{dir.root, path.Join(dir.name, name)}, path.Join(dir.Path, name))
 		if err == nil {
 			if _, taken := entries[entry.Path]; !taken {
 				entries[entry.Path] = entry

@@ -76,10 +76,11 @@ func TestScannerGoesByContent(t *testing.T) {
 		// Neither the size nor the time of modification gives the change away.
 		testenv.Check(t, errors.Join(os.WriteFile(path, []byte(text), 0o644), os.Chtimes(path, modified, modified)))
 		var kept []string
-		manifest := testenv.Must(scanner.Scan(t.Context(), local, []string{"base"}, func(_ files.Hash, content []byte) error {
+		draft := testenv.Must(scanner.Scan(t.Context(), local, []string{"base"}, files.Reading{Keep: func(_ files.Hash, content []byte) error {
 			kept = append(kept, string(content))
 			return nil
-		}))(t)
+		}}))(t)
+		manifest := testenv.Must(draft.Wait(t.Context()))(t)
 		if len(kept) != 1 || kept[0] != text || len(manifest.Blobs()) != 2 {
 			t.Errorf("kept %.10q of %d blobs", kept, len(manifest.Blobs()))
 		}

@@ -24,10 +24,11 @@ type upstream struct {
 
 func newUpstream(t *testing.T, local *files.Local) *upstream {
 	u := &upstream{blobs: map[files.Hash][]byte{}}
-	u.manifest = testenv.Must(new(files.Scanner).Scan(t.Context(), local, []string{"base"}, func(hash files.Hash, content []byte) error {
+	draft := testenv.Must(new(files.Scanner).Scan(t.Context(), local, []string{"base"}, files.Reading{Keep: func(hash files.Hash, content []byte) error {
 		u.blobs[hash] = content
 		return nil
-	}))(t)
+	}}))(t)
+	u.manifest = testenv.Must(draft.Wait(t.Context()))(t)
 	return u
 }
 

@@ -24,6 +24,11 @@ type stamp struct {
 	modified, changed syscall.Timespec
 }
 
+func stampOf(info fs.FileInfo) stamp {
+	raw := info.Sys().(*syscall.Stat_t)
+	return stamp{uint64(raw.Dev), raw.Ino, raw.Size, raw.Mtim, raw.Ctim} //nolint:unconvert // Dev is narrower on some architectures.
+}
+
 type content struct {
 	hash Hash
 	size int64
@@ -31,13 +36,42 @@ type content struct {
 
 // Scanner makes manifests, and reads only the files that changed since its last one.
 // One goroutine uses it at a time.
-type Scanner struct{ known map[stamp]content }
+type Scanner struct {
+	// Hashed, if set, is called from another goroutine when a large file's hash is ready.
+	Hashed func()
 
-// Scan lists the given environments. It hands the content of each file that it
-// reads, up to MaxKept, to keep.
-func (s *Scanner) Scan(ctx context.Context, roots *Local, envs []string, keep func(Hash, []byte) error) (*Manifest, error) {
-	known, settled := make(map[stamp]content, len(s.known)), time.Now().Add(-settleTime)
-	var manifest wire.Manifest
+	known map[stamp]content
+	large map[stamp]*hashing
+	slots chan struct{}
+}
+
+// Reading says what a scan does with the small files that it has not seen before.
+type Reading struct {
+	// Keep is handed the content of each.
+	Keep func(Hash, []byte) error
+	// Skip, if set, picks those that are left unread.
+	Skip func(saltenv, name string) bool
+}
+
+// Draft is a scan that may lack the content of some files.
+type Draft struct {
+	envs []*wire.Environment
+	// late holds the entries without content. One that was skipped has no hashing.
+	late map[*wire.Entry]*hashing
+}
+
+// Forget makes the next scan hand over every small file again.
+func (s *Scanner) Forget() { s.known = nil }
+
+// Scan lists the given environments. It hashes the files above MaxKept in the background.
+func (s *Scanner) Scan(ctx context.Context, roots *Local, envs []string, reading Reading) (*Draft, error) {
+	if s.slots == nil {
+		s.slots, s.large = make(chan struct{}, maxHashings), map[stamp]*hashing{}
+	}
+	run := scan{
+		Scanner: s, Reading: reading, Draft: &Draft{late: map[*wire.Entry]*hashing{}}, settled: time.Now().Add(-settleTime),
+		nextKnown: make(map[stamp]content, len(s.known)), nextLarge: map[stamp]*hashing{},
+	}
 	for _, saltenv := range envs {
 		listed, err := roots.list(saltenv, "")
 		if err != nil {
@@ -46,37 +80,57 @@ func (s *Scanner) Scan(ctx context.Context, roots *Local, envs []string, keep fu
 		env := &wire.Environment{Name: saltenv, Entries: make([]*wire.Entry, 0, len(listed))}
 		for _, file := range listed {
 			entry := &wire.Entry{Path: []byte(file.Path), Perm: file.Perm, Link: []byte(file.Link)}
-			if !file.Dir {
-				at := stampOf(file.info)
-				read, ok := s.known[at]
-				if !ok {
-					read, err = readContent(file, keep)
-				}
-				if !ok && (isAbsent(err) || errors.Is(err, fs.ErrPermission)) {
-					continue
-				} else if !ok && err != nil {
-					return nil, err
-				}
-				if time.Unix(at.changed.Unix()).Before(settled) {
-					known[at] = read
-				}
-				entry.Hash, entry.Size = read.hash[:], read.size
+			if err := run.fill(entry, saltenv, file); err == nil {
+				env.Entries = append(env.Entries, entry)
+			} else if !isUnservable(err) {
+				return nil, err
 			}
-			env.Entries = append(env.Entries, entry)
 		}
-		manifest.Environments = append(manifest.Environments, env)
+		run.envs = append(run.envs, env)
 	}
-	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(&manifest)
-	if err = errors.Join(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	s.known = known
-	return &Manifest{encoded, Hash(sha256.Sum256(encoded)).String(), manifest.GetEnvironments()}, nil
+	s.known, s.large = run.nextKnown, run.nextLarge
+	return run.Draft, ctx.Err()
 }
 
-func stampOf(info fs.FileInfo) stamp {
-	raw := info.Sys().(*syscall.Stat_t)
-	return stamp{uint64(raw.Dev), raw.Ino, raw.Size, raw.Mtim, raw.Ctim} //nolint:unconvert // Dev is narrower on some architectures.
+func isUnservable(err error) bool { return isAbsent(err) || errors.Is(err, fs.ErrPermission) }
+
+// scan is one call of Scan.
+type scan struct {
+	*Scanner
+	*Draft
+	Reading
+	settled   time.Time
+	nextKnown map[stamp]content
+	nextLarge map[stamp]*hashing
+}
+
+func (s scan) fill(entry *wire.Entry, saltenv string, file found) (err error) {
+	if file.Dir {
+		return nil
+	}
+	at := stampOf(file.info)
+	read, ok := s.known[at]
+	switch {
+	case at.size > MaxKept:
+		h := s.hashingOf(file.place, at)
+		if s.nextLarge[at] = h; !h.succeeded() {
+			s.late[entry] = h
+			return nil
+		}
+		read = h.content
+	case !ok && s.Skip != nil && s.Skip(saltenv, file.Path):
+		s.late[entry] = nil
+		return nil
+	case !ok:
+		if read, err = readContent(file, s.Keep); err != nil {
+			return err
+		}
+	}
+	if at.size <= MaxKept && time.Unix(at.changed.Unix()).Before(s.settled) {
+		s.nextKnown[at] = read
+	}
+	entry.Hash, entry.Size = read.hash[:], read.size
+	return nil
 }
 
 func readContent(entry found, keep func(Hash, []byte) error) (content, error) {
@@ -89,12 +143,59 @@ func readContent(entry found, keep func(Hash, []byte) error) (content, error) {
 	if err != nil {
 		return content{}, err
 	}
-	if len(head) <= MaxKept {
-		hash := Hash(sha256.Sum256(head))
-		return content{hash, int64(len(head))}, keep(hash, head)
+	if len(head) > MaxKept { // it has grown since it was listed
+		return unsteady(stampOf(entry.info)), nil
 	}
-	sum := sha256.New()
-	sum.Write(head)
-	rest, err := io.Copy(sum, file)
-	return content{Hash(sum.Sum(nil)), int64(len(head)) + rest}, err
+	hash := Hash(sha256.Sum256(head))
+	return content{hash, int64(len(head))}, keep(hash, head)
+}
+
+// Complete reports whether the draft has every file's content.
+func (d *Draft) Complete() bool { return len(d.late) == 0 }
+
+// Meanwhile returns a manifest at once. A file whose content is lacking
+// is as the previous manifest has it, and otherwise left out.
+func (d *Draft) Meanwhile(previous *Manifest) (*Manifest, error) {
+	return d.manifest(func(saltenv string, entry *wire.Entry) (*wire.Entry, error) {
+		if previous == nil {
+			return nil, fs.ErrNotExist
+		}
+		return previous.findFile(saltenv, string(entry.GetPath()))
+	})
+}
+
+// Wait returns the manifest once the large files have been hashed. Files that were skipped are left out.
+func (d *Draft) Wait(ctx context.Context) (*Manifest, error) {
+	return d.manifest(func(_ string, entry *wire.Entry) (*wire.Entry, error) {
+		h := d.late[entry]
+		if h == nil {
+			return nil, fs.ErrNotExist
+		}
+		read, err := h.wait(ctx)
+		return &wire.Entry{Path: entry.GetPath(), Perm: entry.GetPerm(), Link: entry.GetLink(), Hash: read.hash[:], Size: read.size}, err
+	})
+}
+
+func (d *Draft) manifest(replace func(saltenv string, late *wire.Entry) (*wire.Entry, error)) (*Manifest, error) {
+	var manifest wire.Manifest
+	for _, drafted := range d.envs {
+		env := &wire.Environment{Name: drafted.GetName(), Entries: make([]*wire.Entry, 0, len(drafted.GetEntries()))}
+		for _, entry := range drafted.GetEntries() {
+			var err error
+			if _, late := d.late[entry]; late {
+				entry, err = replace(env.GetName(), entry)
+			}
+			if err == nil {
+				env.Entries = append(env.Entries, entry)
+			} else if !isUnservable(err) {
+				return nil, err
+			}
+		}
+		manifest.Environments = append(manifest.Environments, env)
+	}
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(&manifest)
+	if err != nil {
+		return nil, err
+	}
+	return &Manifest{encoded, Hash(sha256.Sum256(encoded)).String(), manifest.GetEnvironments()}, nil
 }

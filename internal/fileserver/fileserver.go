@@ -63,44 +63,119 @@ func (s *Server) snapshotOf(manifest *files.Manifest) *Snapshot {
 	return &Snapshot{Manifest: manifest, server: s, roots: s.roots, blobs: sync.OnceValue(manifest.Blobs)}
 }
 
-// Current returns the roots as they are now. Callers that arrive together share one scan.
+// OnHashed sets what is called when a large file's hash is ready, which Glance may have gone without.
+func (s *Server) OnHashed(call func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scanner.Hashed = call
+}
+
+// Current returns the roots as they are now. It waits for large files, but holds up nobody else meanwhile.
 func (s *Server) Current(ctx context.Context) (*Snapshot, error) {
+	meanwhile, draft, err := s.refresh(ctx, "", nil)
+	if err != nil || draft.Complete() {
+		return meanwhile, err
+	}
+	snapshot, err := s.complete(ctx, draft)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.scanned.IsZero() { // no complete scan has overtaken this one
+		s.current.CompareAndSwap(meanwhile, snapshot)
+	}
+	return snapshot, nil
+}
+
+// Glance is Current without the wait. A large file that is still being hashed, or a changed small one
+// that skip picks, is as it was in the previous snapshot, or else left out. skip may be nil.
+func (s *Server) Glance(ctx context.Context, previous string, skip func(saltenv, name string) bool) (*Snapshot, error) {
+	snapshot, _, err := s.refresh(ctx, previous, skip)
+	return snapshot, err
+}
+
+// refresh stores all that can be had at once. Callers that arrive together share one scan, if it was complete.
+func (s *Server) refresh(ctx context.Context, previous string, skip func(saltenv, name string) bool) (*Snapshot, *files.Draft, error) {
 	asked := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.scanned.After(asked) {
-		return s.current.Load(), nil
+		return s.current.Load(), &files.Draft{}, nil
 	}
 	began := time.Now()
-	manifest, err := s.scan(ctx, &s.scanner, s.roots)
-	if last := s.current.Load(); err == nil && (last == nil || last.Digest != manifest.Digest || time.Since(s.touched) > touchInterval) {
-		if err = s.ledger.PutSnapshot(ctx, manifest); err == nil {
-			s.current.Store(s.snapshotOf(manifest))
-			s.touched = began
-		}
+	draft, err := s.scan(ctx, &s.scanner, s.roots, skip)
+	if err == nil {
+		err = s.publish(ctx, draft, previous)
 	}
 	if err != nil {
-		s.scanner = files.Scanner{} // it may know of content that was not stored
+		s.scanner.Forget() // it may know of content that was not stored
+		return nil, nil, fmt.Errorf("reading the roots: %w", err)
+	}
+	if s.scanned = began; !draft.Complete() {
+		s.scanned = time.Time{}
+	}
+	return s.current.Load(), draft, nil
+}
+
+func (s *Server) publish(ctx context.Context, draft *files.Draft, previous string) error {
+	var fallback *files.Manifest
+	if previous != "" && !draft.Complete() {
+		if earlier, err := s.Snapshot(previous); err == nil {
+			fallback = earlier.Manifest
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	manifest, err := draft.Meanwhile(fallback)
+	if last := s.current.Load(); err != nil || last != nil && last.Digest == manifest.Digest && time.Since(s.touched) <= touchInterval {
+		return err
+	}
+	if err := s.ledger.PutSnapshot(ctx, manifest); err != nil {
+		return err
+	}
+	s.current.Store(s.snapshotOf(manifest))
+	s.touched = time.Now()
+	return nil
+}
+
+// complete runs without the lock. A snapshot must already keep the draft's blobs from expiring.
+func (s *Server) complete(ctx context.Context, draft *files.Draft) (*Snapshot, error) {
+	manifest, err := draft.Wait(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("reading the roots: %w", err)
 	}
-	s.scanned = began
-	return s.current.Load(), nil
+	return s.snapshotOf(manifest), s.ledger.PutSnapshot(ctx, manifest)
 }
 
 // Other returns a snapshot of other folders than the server's own, such as a checkout that is yet to be merged.
 func (s *Server) Other(ctx context.Context, roots []config.Root) (*Snapshot, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	manifest, err := s.scan(ctx, &files.Scanner{}, roots)
+	draft, err := s.draftOther(ctx, roots)
 	if err != nil {
 		return nil, err
 	}
-	snapshot := s.snapshotOf(manifest)
-	snapshot.roots = roots
-	return snapshot, s.ledger.PutSnapshot(ctx, manifest)
+	snapshot, err := s.complete(ctx, draft)
+	if err == nil {
+		snapshot.roots = roots
+	}
+	return snapshot, err
 }
 
-func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []config.Root) (*files.Manifest, error) {
+func (s *Server) draftOther(ctx context.Context, roots []config.Root) (*files.Draft, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	draft, err := s.scan(ctx, &files.Scanner{}, roots, nil)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := draft.Meanwhile(nil)
+	if err != nil {
+		return nil, err
+	}
+	return draft, s.ledger.PutSnapshot(ctx, manifest)
+}
+
+func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []config.Root, skip func(saltenv, name string) bool) (*files.Draft, error) {
 	roots, err := files.NewLocal(folders, &s.config.Minion)
 	if err != nil {
 		return nil, err
@@ -111,7 +186,7 @@ func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []con
 		return nil, err
 	}
 	unsaved, size, last := map[files.Hash][]byte{}, 0, s.current.Load()
-	manifest, err := scanner.Scan(ctx, roots, envs, func(hash files.Hash, content []byte) error {
+	draft, err := scanner.Scan(ctx, roots, envs, files.Reading{Skip: skip, Keep: func(hash files.Hash, content []byte) error {
 		if last != nil && last.has(hash) {
 			return nil
 		}
@@ -124,8 +199,8 @@ func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []con
 		defer clear(unsaved)
 		size = 0
 		return s.ledger.PutBlobs(ctx, unsaved)
-	})
-	return manifest, errors.Join(err, s.ledger.PutBlobs(ctx, unsaved))
+	}})
+	return draft, errors.Join(err, s.ledger.PutBlobs(ctx, unsaved))
 }
 
 // Snapshot returns an earlier snapshot by its digest.
