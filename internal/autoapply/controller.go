@@ -43,6 +43,7 @@ type Controller struct {
 	lastCause                   int64
 	reloaded, rescanned, tidied time.Time
 	watcher                     *watcher
+	pollers                     pollers
 
 	mu       sync.Mutex
 	settings settings
@@ -84,6 +85,8 @@ func (c *Controller) current() settings {
 // Run is the loop. It returns when ctx ends.
 func (c *Controller) Run(ctx context.Context) error {
 	defer func() { c.watcher.close() }()
+	defer c.pollers.stop()
+	c.wakeWhenHashed()
 	for ctx.Err() == nil {
 		changed := c.Ledger.Changed()
 		if err := c.pass(ctx); ctx.Err() == nil {
@@ -138,6 +141,7 @@ func (c *Controller) pass(ctx context.Context) error {
 		}
 	}
 	s := c.current()
+	c.followSources(ctx, s)
 	if c.follow(s); !s.present {
 		return c.dropCauses(ctx)
 	}

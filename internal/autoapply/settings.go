@@ -42,6 +42,7 @@ type settings struct {
 	// present says that there is a block. Without one, nothing runs unasked.
 	present bool
 	routes  map[string][]route
+	tables  []auditSettings
 	// faults are about entries of the map that are left out.
 	faults error
 }
@@ -86,7 +87,10 @@ func parseSettings(c *config.Master) (settings, error) {
 		}
 	}
 	s, err := decl.Bind[settings](value.Args{Named: given})
-	if err = cmp.Or(err, s.check(c)); err != nil {
+	if err = cmp.Or(err, s.check(c)); err == nil {
+		s.tables, err = parseSources(s.Sources)
+	}
+	if err != nil {
 		return settings{}, c.Errorf("auto_apply", "%s", strings.NewReplacer("unexpected keyword argument", "there is no setting", "argument ", "").Replace(err.Error()))
 	}
 	s.present = isMap
