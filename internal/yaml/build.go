@@ -86,6 +86,9 @@ func (b *builder) content(n *goyaml.Node) (value.Value, error) {
 	b.built.values++
 	if n.Kind == goyaml.ScalarNode {
 		b.built.bytes += len(n.Value)
+		if err := b.checkLookalikeKey(n); err != nil {
+			return nil, err
+		}
 		v, err := scalar(n)
 		if err != nil {
 			return nil, b.fail(n, err)

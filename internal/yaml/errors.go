@@ -55,6 +55,12 @@ func syntaxError(text string, fault *goyaml.LoadError) *diag.Error {
 		e.Cause = errors.New("this line is indented with a tab, but YAML allows only spaces")
 		return e
 	}
+	// The parser stumbles over such a line, or over the one after it.
+	for line := max(at.Line-1, 1); line <= at.Line; line++ {
+		if err := checkKeySpace(diag.SourceLine(text, line), line); err != nil {
+			return err
+		}
+	}
 	problem := fault.Message + advice(fault.Message)
 	if began.Line > 0 && began.Line != at.Line {
 		e.Cause = related(problem, fault.ContextMsg+" that starts at", began.Line)
@@ -62,6 +68,31 @@ func syntaxError(text string, fault *goyaml.LoadError) *diag.Error {
 		e.Cause = errors.New(problem)
 	}
 	return e
+}
+
+const noBreakSpace = "\u00a0"
+
+// checkKeySpace refuses a line that only looks like "key: value", as text from a web page may.
+func checkKeySpace(source string, line int) *diag.Error {
+	before, _, found := strings.Cut(source, ":"+noBreakSpace)
+	if !found || strings.ContainsAny(strings.TrimLeft(before, " -"), ` #'"`) {
+		return nil
+	}
+	return &diag.Error{
+		At: diag.Position{Line: line, Column: utf8.RuneCountInString(before) + 2}, Excerpt: strings.TrimRight(source, "\r\n"),
+		Cause: errors.New("a no-break space (U+00A0) follows this ':'; type a plain space, or quote the text"),
+	}
+}
+
+// checkLookalikeKey finds such a line where it parses, as plain text.
+func (b *builder) checkLookalikeKey(n *goyaml.Node) error {
+	if n.Style != 0 || !strings.Contains(n.Value, ":"+noBreakSpace) {
+		return nil
+	}
+	if err := checkKeySpace(string(b.line(n.Line)), n.Line); err != nil {
+		return err
+	}
+	return nil
 }
 
 func advice(message string) string {
@@ -104,12 +135,16 @@ func (b *builder) endsWithBareColon(key, v *goyaml.Node) bool {
 	if v.Kind != goyaml.ScalarNode || v.Value != "" || v.Style != 0 {
 		return false
 	}
+	line := b.line(key.Line)
+	end := key.Column - 1 + utf8.RuneCountInString(key.Value)
+	return end+1 < len(line) && line[end] == ':' && strings.ContainsRune(",]}", line[end+1])
+}
+
+func (b *builder) line(number int) []rune {
 	if b.lines == nil {
 		for line := range strings.Lines(b.text) {
 			b.lines = append(b.lines, []rune(line))
 		}
 	}
-	line := b.lines[min(key.Line, len(b.lines))-1]
-	end := key.Column - 1 + utf8.RuneCountInString(key.Value)
-	return end+1 < len(line) && line[end] == ':' && strings.ContainsRune(",]}", line[end+1])
+	return b.lines[min(number, len(b.lines))-1]
 }

@@ -52,6 +52,10 @@ func TestErrorsNameThePlaceAndCause(t *testing.T) {
 		{"yes: 1\ntrue: 2", 2, 1, "conflicting ID True"},
 		{"a:\n\tb: 1", 2, 1, "indented with a tab"},
 		{"a:\n  b: 1\n \tc: 2", 3, 2, "indented with a tab"},
+		{"a:\n  - match:\u00a0grain", 2, 11, "no-break space"},
+		{"a:\n  port:\u00a080", 2, 8, "no-break space"},
+		{"id:\u00a0web1\nb: 2", 1, 4, "no-break space"},
+		{"a: 1\nb:\u00a02\nc: 3", 2, 3, "no-break space"},
 		{"a: 1\n---\nb: 2", 2, 1, "second YAML document"},
 		{"a: echo b: c", 1, 10, "quote text that contains ': '"},
 		{"a:\n    b: 1\n  c: 2", 3, 3, "check the indentation"},
@@ -136,5 +140,13 @@ func TestParseArgs(t *testing.T) {
 	got := value.Repr(value.ListOf(args.Positional...)) + value.Repr(args.Named)
 	if want := `['x==y', '1a=1', '=v', 'A=1\necho', 'a b=1']{'a': 1, 'c': '', 'é.b-c': 'x=y'}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestNoBreakSpacesInTextAreKept(t *testing.T) {
+	for _, text := range []string{"a: b:\u00a0c", "a:\n  'b:\u00a0c'", "a: |-\n  b:\u00a0c"} {
+		if got, err := Load(text); err != nil || !value.Equal(got, value.MapOf("a", "b:\u00a0c")) {
+			t.Errorf("%q: got %s, %v", text, value.Repr(got), err)
+		}
 	}
 }
