@@ -107,3 +107,11 @@ func TestUnknownSettingIsKeptWithAWarning(t *testing.T) {
 		t.Errorf("%v is not marked as needless", c.Warnings[1])
 	}
 }
+
+func TestOnlySettingsWithoutEffectAreWarnedOf(t *testing.T) {
+	c := testenv.Must(config.LoadMinion(source(t, tree{"minion": "nested_indent: 2\nhttp_request_timeout: 5\n"})))(t)
+	if len(c.Warnings) != 1 {
+		t.Fatalf("got %v", c.Warnings)
+	}
+	testenv.WantError(t, c.Warnings[0], "minion:2", "does not support")
+}

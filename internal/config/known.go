@@ -15,7 +15,7 @@ const (
 	// Read from Opts by the code that needs them.
 	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
 		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
-		http_* global_state_conditions`
+		nested_indent global_state_conditions`
 
 	// They tune Salt's own transport, workers and caches, which Brine does not have.
 	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
@@ -37,7 +37,7 @@ const (
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
 		process_count_max modules_max_memory random_startup_delay discovery features gpg_* master_stats*
 		presence_events auth_events preserve_minion_cache master_sign_* master_roots autoload_dynamic_modules
-		beacons_* schedule_* max_event_size`
+		beacons_* schedule_* max_event_size http_*`
 
 	// Ignoring these would weaken security, so Brine refuses them.
 	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist
