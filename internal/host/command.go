@@ -67,7 +67,7 @@ func (Writer) Start(c Command) (int, error) {
 	cmd := c.build(context.Background())
 	cmd.SysProcAttr.Setsid = true
 	if err := cmd.Start(); err != nil {
-		return 0, err
+		return 0, c.explainStart(err)
 	}
 	go func() { _ = cmd.Wait() }() // only reaps it
 	return cmd.Process.Pid, nil
@@ -83,6 +83,14 @@ func (c Command) build(ctx context.Context) *exec.Cmd {
 	cmd.Env = append(cmd.Env, c.Env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.As}
 	return cmd
+}
+
+// explainStart names the folder, because Go blames the program also when it is the folder that cannot be entered.
+func (c Command) explainStart(err error) error {
+	if c.Dir == "" || !errors.Is(err, syscall.EACCES) {
+		return err
+	}
+	return fmt.Errorf("cannot enter the folder %s, or cannot run %s there: %w", c.Dir, c.Args[0], syscall.EACCES)
 }
 
 func run(ctx context.Context, c Command) (Exit, error) {
@@ -106,7 +114,7 @@ func run(ctx context.Context, c Command) (Exit, error) {
 	cmd.Cancel = func() error { return KillTree(cmd.Process.Pid, syscall.SIGKILL) }
 	err := cmd.Run()
 	if cmd.ProcessState == nil {
-		return Exit{}, err
+		return Exit{}, c.explainStart(err)
 	}
 	exit := Exit{PID: cmd.Process.Pid, Code: cmd.ProcessState.ExitCode(), Stdout: stdout.text(), Stderr: stderr.text()}
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {

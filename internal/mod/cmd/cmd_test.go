@@ -107,3 +107,18 @@ func FuzzQuotedWordsAreReadBack(f *testing.F) {
 		}
 	})
 }
+
+func TestAFolderThatCannotBeEntered(t *testing.T) {
+	env, closed := newEnv(t), t.TempDir()
+	testenv.Check(t, os.Chmod(closed, 0))
+	t.Cleanup(func() { _ = os.Chmod(closed, 0o700) })
+	if os.Geteuid() == 0 { // root enters any folder, so only another user is kept out
+		decltest.Expect(t, env, `cmd.run | pwd | runas=nobody | cwd=`+closed+` => error: cannot enter the folder `+closed)
+		return
+	}
+	t.Setenv("HOME", closed)
+	decltest.Expect(t, env, `
+		cmd.run | pwd => '/'
+		cmd.run | pwd | cwd=`+closed+` => error: cannot be entered
+	`)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -122,11 +123,14 @@ func supplementaryGroups(ctx context.Context, h decl.Reader, user string) ([]uin
 
 func (o options) directory(h decl.Reader, home string) (string, error) {
 	dir := cmp.Or(o.Cwd, home)
-	if info, err := h.Stat(dir); err == nil && info.IsDir() && filepath.IsAbs(dir) {
+	_, err := h.Stat(dir + "/.") // which takes the right to enter it
+	switch {
+	case err == nil && filepath.IsAbs(dir):
 		return dir, nil
-	}
-	if o.Cwd == "" {
+	case o.Cwd == "":
 		return "/", nil
+	case errors.Is(err, fs.ErrPermission):
+		return "", fmt.Errorf("Specified cwd '%s' cannot be entered: %w", o.Cwd, fs.ErrPermission)
 	}
 	return "", fmt.Errorf("Specified cwd '%s' either not absolute or does not exist", o.Cwd)
 }
