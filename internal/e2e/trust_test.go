@@ -70,6 +70,7 @@ func TestOnlyAnAcceptedKeyGetsAnything(t *testing.T) {
 	f.start(f.Master)
 	f.check(web1.Start())
 	f.awaitLog(web1, "key is pending")
+	f.awaitLog(web1, "brine key -a web1")
 	connection := f.connectAs("web1", web1)
 	wantNothing := func(reason string) {
 		t.Helper()
@@ -233,7 +234,7 @@ func TestChangedMasterKeyIsRefused(t *testing.T) {
 	f.check(f.Master.Stop())
 	f.check(os.Remove(f.Master.Path("pki", identity.ClusterKeyFile)))
 	f.start(f.Master)
-	f.fails(web1, "call", "-t", "2", "pillar.items").has("key has changed", web1.Path("pki"))
+	f.fails(web1, "call", "-t", "3600", "pillar.items").has("cannot trust the master", "key has changed", web1.Path("pki"))
 	f.awaitLog(web1, "key has changed")
 
 	f.check(os.Remove(web1.Path("pki", "brine-master.pub")))
@@ -250,5 +251,6 @@ func TestMasterFingerIsChecked(t *testing.T) {
 	f.check(wrong.Start())
 	f.start(right)
 	f.awaitLog(wrong, "is not master_finger")
+	f.fails(wrong, "call", "-t", "3600", "state.apply").has("cannot trust the master", "is not master_finger")
 	f.succeeds(f.Master, "key", "-L").has("right").lacks("wrong")
 }

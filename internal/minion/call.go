@@ -35,7 +35,7 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 	defer a.close()
 	n := a.firstToAnswer(ctx)
 	if n.link != nil {
-		n.link.patience.Store(int64(c.Patience))
+		n.link.serveCommand(c.Patience)
 	}
 	spec, err := ownJob(c.Config, c.User, function, args)
 	if err != nil {

@@ -2,6 +2,7 @@ package minion
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -44,6 +45,9 @@ type link struct {
 	log       *slog.Logger
 	// patience is how long a request waits for a master that does not answer.
 	patience atomic.Int64
+	// distrust is told why a master's key was refused. If that ends trust, requests stop waiting.
+	trust    context.Context
+	distrust func(error)
 
 	mu   sync.Mutex
 	conn *grpc.ClientConn
@@ -68,7 +72,7 @@ func newLinks(c *config.Minion, log *slog.Logger) (links []*link, err error) {
 		return nil, c.Errorf("master", "names no master; set one, or set file_client: local")
 	}
 	for _, group := range groups {
-		l := &link{config: c, log: log}
+		l := &link{config: c, log: log, trust: context.Background(), distrust: func(error) {}}
 		for _, master := range group {
 			l.addresses = append(l.addresses, withPort(master, c.MasterPort))
 		}
@@ -77,6 +81,12 @@ func newLinks(c *config.Minion, log *slog.Logger) (links []*link, err error) {
 		links = append(links, l)
 	}
 	return links, nil
+}
+
+// serveCommand is for a salt-call. Unlike a daemon, it does not wait for someone to put a wrong master key right.
+func (l *link) serveCommand(patience time.Duration) {
+	l.patience.Store(int64(patience))
+	l.trust, l.distrust = context.WithCancelCause(context.Background())
 }
 
 func withPort(master string, port int) string {
@@ -98,7 +108,13 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 		return nil, err
 	}
 	pin := identity.Pin{File: filepath.Join(c.PKIDir, identity.PinFile), Finger: c.MasterFinger}
-	tls, err := identity.ClientTLS(c.ID, key, pin.Check)
+	tls, err := identity.ClientTLS(c.ID, key, func(master ed25519.PublicKey) error {
+		err := pin.Check(master)
+		if err != nil {
+			l.distrust(err)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -144,16 +160,19 @@ func (l *link) close() {
 // keyError says that the master has not accepted this minion's key.
 type keyError struct {
 	master, minion string
+	product        string
 	status         identity.Status
 }
 
 func (e *keyError) Error() string {
 	advice := map[identity.Status]string{
-		identity.Pending:  "accept it there with: salt-key -a %s",
-		identity.Rejected: "to undo that, run there: salt-key -a %s --include-rejected",
-		identity.Denied:   "another key has this id; if that one is obsolete, run there: salt-key -d %s",
+		identity.Pending:  "accept it there with: %s -a %s",
+		identity.Rejected: "to undo that, run there: %s -a %s --include-rejected",
+		identity.Denied:   "another key has this id; if that one is obsolete, run there: %s -d %s",
 	}[e.status]
-	return fmt.Sprintf("this minion's key is %s on the master %s; "+advice, e.status, e.master, e.minion)
+	// Each name of the command reads its own configuration.
+	command := map[string]string{"salt": "salt-key", "brine": "brine key"}[e.product]
+	return fmt.Sprintf("this minion's key is %s on the master %s; "+advice, e.status, e.master, command, e.minion)
 }
 
 // attempt makes one request, and offers the minion's key first if the master does not know it.
@@ -175,7 +194,7 @@ func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error
 		return err
 	}
 	if verdict := identity.Status(reply.GetStatus()); verdict != identity.Accepted {
-		return &keyError{l.name, l.config.ID, verdict}
+		return &keyError{l.name, l.config.ID, l.config.Source().Product, verdict}
 	}
 	return request(fleet)
 }
@@ -206,6 +225,7 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 	patience := time.Duration(l.patience.Load())
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	defer context.AfterFunc(l.trust, cancel)()
 	for {
 		err := l.attempt(ctx, request)
 		if err == nil {
@@ -219,7 +239,11 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 		if reply.Code() != codes.Unavailable {
 			return fmt.Errorf("the master %s: %s", l.name, reply.Message())
 		}
-		if l.awaitMaster(waiting); waiting.Err() != nil {
+		l.awaitMaster(waiting)
+		if err := context.Cause(l.trust); err != nil {
+			return fmt.Errorf("cannot trust the master %s: %w", l.name, err)
+		}
+		if waiting.Err() != nil {
 			return fmt.Errorf("the master %s did not answer within %v: %s", l.name, patience, reply.Message())
 		}
 	}
