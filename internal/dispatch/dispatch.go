@@ -148,13 +148,8 @@ func (d *Dispatcher) pinFiles(spec *wire.Job) {
 func milliseconds(count int64) time.Duration { return time.Duration(count) * time.Millisecond }
 
 func missing(list value.Value, sorted []string) (absent []string) {
-	items, ok := value.Items(list)
-	if !ok {
-		items = value.Strings(strings.Split(value.Str(list), ",")).Items
-	}
-	for _, item := range items {
-		id := strings.TrimSpace(value.Str(item))
-		if _, found := slices.BinarySearch(sorted, id); !found && id != "" && !slices.Contains(absent, id) {
+	for _, id := range value.CommaList(list) {
+		if _, found := slices.BinarySearch(sorted, id); !found && !slices.Contains(absent, id) {
 			absent = append(absent, id)
 		}
 	}

@@ -39,3 +39,8 @@ func (id ID) Time() time.Time {
 
 // StartTime is the id's time as Salt's job listings print it.
 func (id ID) StartTime() string { return id.Time().Format("2006, Jan 02 15:04:05.000000") }
+
+// DescribeRun is Salt's line for a state run that is under way, which scripts match on.
+func (id ID) DescribeRun(function string, pid int) string {
+	return fmt.Sprintf(`The function "%s" is running as PID %d and was started at %s with jid %s`, function, pid, id.StartTime(), id)
+}

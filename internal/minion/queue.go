@@ -1,7 +1,6 @@
 package minion
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -67,8 +66,7 @@ func describeConflict(book *journal.Journal, ahead []journal.Key) value.Value {
 	lines := value.ListOf()
 	for _, key := range ahead {
 		record, _, _ := book.Read(key)
-		lines.Append(value.String(fmt.Sprintf(`The function "%s" is running as PID %d and was started at %s with jid %s`,
-			value.Str(record.GetJob().Fun()), record.GetPid(), key.JID.StartTime(), key.JID)))
+		lines.Append(value.String(key.JID.DescribeRun(value.Str(record.GetJob().Fun()), int(record.GetPid()))))
 	}
 	return lines
 }

@@ -46,7 +46,7 @@ func render(ctx context.Context, env *decl.Env, o options, load loader) (*compil
 func (o options) graph(env *decl.Env, high *compile.High) (*compile.Graph, error) {
 	if listed := o.Exclude; listed != nil {
 		if text, ok := listed.(value.String); ok {
-			listed = value.Strings(commaList([]string{string(text)}))
+			listed = value.Strings(value.CommaList(text))
 		}
 		exclusions, err := compile.ParseExclusions(listed)
 		if err != nil {

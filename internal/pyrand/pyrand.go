@@ -4,6 +4,7 @@ package pyrand
 
 import (
 	"crypto/sha512"
+	"fmt"
 	"math"
 	"math/big"
 	"math/bits"
@@ -105,4 +106,16 @@ func (r *Rand) Sample(n, k int) []int {
 		}
 	}
 	return chosen
+}
+
+// Choose takes size of the items. It makes the same choice as Salt for the same seed, so that a move changes no file.
+func Choose[T any](items []T, size int, seed string) ([]T, error) {
+	if size < 0 || size > len(items) {
+		return nil, fmt.Errorf("cannot take %d of %d items", size, len(items))
+	}
+	chosen := make([]T, 0, size)
+	for _, i := range FromText(fmt.Sprintf("%x", sha512.Sum512([]byte(seed)))).Sample(len(items), size) {
+		chosen = append(chosen, items[i])
+	}
+	return chosen, nil
 }

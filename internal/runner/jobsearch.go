@@ -19,15 +19,7 @@ type words []string
 
 // Parse implements decl.Parser.
 func (w *words) Parse(v value.Value) error {
-	items, ok := value.Items(v)
-	if !ok {
-		items = value.Strings(strings.Split(value.Str(v), ",")).Items
-	}
-	for _, item := range items {
-		if word := strings.TrimSpace(value.Str(item)); word != "" {
-			*w = append(*w, word)
-		}
-	}
+	*w = append(*w, value.CommaList(v)...)
 	return nil
 }
 

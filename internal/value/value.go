@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -183,4 +184,18 @@ func Listed(v Value) []Value {
 		return items
 	}
 	return []Value{v}
+}
+
+// CommaList reads a list of names, or a text with commas between them. It trims each, and drops the empty ones.
+func CommaList(v Value) (names []string) {
+	items, ok := Items(v)
+	if !ok {
+		items = Strings(strings.Split(Str(v), ",")).Items
+	}
+	for _, item := range items {
+		if name := strings.TrimSpace(Str(item)); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }

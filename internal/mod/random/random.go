@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/pyrand"
-	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -82,18 +80,11 @@ type listArgs struct {
 	Items []value.Value `arg:"value,required" doc:"The list."`
 }
 
-func (a listArgs) choose(size int, seed value.Value) (chosen []value.Value, err error) {
-	if size < 0 || size > len(a.Items) {
-		return nil, fmt.Errorf("cannot take %d of %d items", size, len(a.Items))
-	}
+func (a listArgs) choose(size int, seed value.Value) ([]value.Value, error) {
 	if seed == nil {
 		seed = value.String(rand.Text())
 	}
-	digest, err := source.Hash(strings.NewReader(value.Str(seed)), "sha512")
-	for _, i := range pyrand.FromText(digest.Hex).Sample(len(a.Items), size) {
-		chosen = append(chosen, a.Items[i])
-	}
-	return chosen, err
+	return pyrand.Choose(a.Items, size, value.Str(seed))
 }
 
 type sampleArgs struct {

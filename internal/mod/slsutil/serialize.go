@@ -2,7 +2,6 @@ package slsutil
 
 import (
 	"context"
-	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/file/format"
@@ -35,16 +34,9 @@ var serialize = decl.Query[serializeArgs, string]{
 
 // toYAML differs from file.serialize in its default style, and in naming shared data with anchors.
 func toYAML(data value.Value, given *value.Map) (string, error) {
-	options := yaml.DumpOptions{Flow: yaml.FlowLeaves, SortKeys: true}
-	for name, v := range given.Fields() {
-		if err := options.Set(name, v); err != nil {
-			return "", err
-		}
-	}
 	data = value.Copy(data)
 	forgetOrder(data, map[value.Value]bool{})
-	text, err := yaml.Dump(data, options)
-	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\n..."), err
+	return format.DumpYAML(data, yaml.DumpOptions{Flow: yaml.FlowLeaves, SortKeys: true}, given)
 }
 
 // forgetOrder lets the mappings from an SLS be sorted, which the yaml filter does not do.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/brine-cm/brine/internal/apply"
 	"github.com/brine-cm/brine/internal/compile"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -96,23 +96,11 @@ var running = decl.Query[runningArgs, []string]{
 			return nil, nil
 		}
 		jobs, err := h.Jobs.Running()
-		for _, job := range jobs {
-			if job.StateRun {
-				runs = append(runs, fmt.Sprintf(`The function "%s" is running as PID %d and was started at %s with jid %s`,
-					job.Function, job.PID, startOf(job.JID), job.JID))
+		for _, other := range jobs {
+			if other.StateRun {
+				runs = append(runs, job.ID(other.JID).DescribeRun(other.Function, other.PID))
 			}
 		}
 		return runs, err
 	},
-}
-
-// startOf spells out the time in a job id.
-func startOf(jid string) string {
-	const seconds = "20060102150405"
-	split := min(len(seconds), len(jid))
-	start, err := time.Parse(seconds, jid[:split])
-	if err != nil {
-		return "an unknown time"
-	}
-	return start.Format("2006, Jan 02 15:04:05.") + jid[split:]
 }

@@ -62,15 +62,7 @@ type commonArgs struct {
 type names []string
 
 func (n *names) Parse(v value.Value) error {
-	items, ok := value.Items(v)
-	if !ok {
-		items = value.Strings(strings.Split(value.Str(v), ",")).Items
-	}
-	for _, item := range items {
-		if name := strings.TrimSpace(value.Str(item)); name != "" {
-			*n = append(*n, name)
-		}
-	}
+	*n = append(*n, value.CommaList(v)...)
 	return nil
 }
 

@@ -38,20 +38,15 @@ func (c *call) randomBytes(count int) []byte {
 	return data
 }
 
-// sample makes the same choice as Salt for the same seed, so that a move changes no file.
 func (c *call) sample(items []value.Value, size int) (value.Value, error) {
-	if size < 0 || size > len(items) {
-		return nil, fmt.Errorf("cannot take %d of %d items", size, len(items))
-	}
 	var seed string
 	if c.arg("seed") == nil {
 		seed = string(c.randomBytes(32))
 	} else {
 		seed = c.str(c.arg("seed"))
 	}
-	hashed, err := digest(seed, "sha512")
-	chosen := pyrand.FromText(value.Str(hashed)).Sample(len(items), size)
-	return mapItems(chosen, func(i int) value.Value { return items[i] }), err
+	chosen, err := pyrand.Choose(items, size, seed)
+	return value.ListOf(chosen...), err
 }
 
 func randomHash(c *call) (value.Value, error) {

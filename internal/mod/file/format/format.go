@@ -55,13 +55,17 @@ func plain(data value.Value, depth int) value.Value {
 }
 
 func writeYAML(data value.Value, options *value.Map) (string, error) {
-	o := yaml.DumpOptions{SortKeys: true}
+	return DumpYAML(plain(data, 0), yaml.DumpOptions{SortKeys: true}, options)
+}
+
+// DumpYAML writes data with the user's options over the defaults in o, and without the document's ending.
+func DumpYAML(data value.Value, o yaml.DumpOptions, options *value.Map) (string, error) {
 	for name, v := range options.Fields() {
 		if err := o.Set(name, v); err != nil {
 			return "", err
 		}
 	}
-	text, err := yaml.Dump(plain(data, 0), o)
+	text, err := yaml.Dump(data, o)
 	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\n..."), err
 }
 
