@@ -27,12 +27,15 @@ type Options struct {
 	// PillarRoots may be nil, for no pillar but Pillar.Override.
 	PillarRoots decl.Files
 	Pillar      decl.PillarRequest
+	// Steps are the states of orchestrations. A minion has none of them, but a tree may hold them.
+	Steps decl.Module
 }
 
 type checker struct {
 	Options
 	Report
 	services decl.Services
+	steps    *decl.Registry
 	pillar   *value.Map
 	reported map[[2]string]bool
 }
@@ -40,7 +43,7 @@ type checker struct {
 // Tree checks the syntax of every template, and then the states for one minion. Of env it
 // uses the configuration, the registry and the file roots. The error is for a check that could not be made.
 func Tree(ctx context.Context, env *decl.Env, o Options) (Report, error) {
-	c := &checker{Options: o, pillar: value.CopyMap(o.Pillar.Override), reported: map[[2]string]bool{}}
+	c := &checker{Options: o, steps: decl.NewRegistry(o.Steps), pillar: value.CopyMap(o.Pillar.Override), reported: map[[2]string]bool{}}
 	c.services = decl.Services{
 		Config: env.Config, Registry: env.Registry, Files: env.Files,
 		Node: node{c}, Guard: c.guard, Log: slog.New(warningLog{c}),

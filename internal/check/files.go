@@ -70,7 +70,8 @@ func (c *checker) checkLine(line string, at diag.Position, declaresStates bool) 
 		}
 	}
 	if declared := stateLine().FindStringSubmatch(line); declaresStates && declared != nil && c.isNew("state", declared[1]) {
-		if _, err := c.services.Registry.State(declared[1]); err != nil {
+		_, notState := c.services.Registry.State(declared[1])
+		if _, notStep := c.steps.State(declared[1]); notState != nil && notStep != nil {
 			c.lack("state", declared[1], at)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/orch"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
@@ -100,7 +101,7 @@ func (f *checkFlags) load() (*config.Minion, error) {
 }
 
 func (f *checkFlags) check(ctx context.Context, c *config.Minion, words []string) (none check.Report, err error) {
-	var o check.Options
+	o := check.Options{Steps: orch.Steps}
 	for _, word := range words {
 		o.SLS = append(o.SLS, strings.Split(word, ",")...)
 	}

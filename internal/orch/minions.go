@@ -14,8 +14,8 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
-// steps are the states that only an orchestration can run.
-var steps = decl.Module{Name: "salt", Defs: []decl.Def{&stateStep, &functionStep, &runnerStep, &wheelStep, &waitStep}}
+// Steps are the states that only an orchestration can run.
+var Steps = decl.Module{Name: "salt", Defs: []decl.Def{&stateStep, &functionStep, &runnerStep, &wheelStep, &waitStep}}
 
 // fleetArgs are the arguments of every step that sends a job to minions.
 type fleetArgs struct {

@@ -53,7 +53,7 @@ type engine struct {
 
 // Module returns the runners that orchestrate.
 func Module(s *runner.Services) decl.Module {
-	e := &engine{s, sync.OnceValue(func() *decl.Registry { return decl.NewRegistry(append(builtin.Modules(), steps)...) })}
+	e := &engine{s, sync.OnceValue(func() *decl.Registry { return decl.NewRegistry(append(builtin.Modules(), Steps)...) })}
 	return decl.Module{Name: "state", Defs: []decl.Def{
 		&decl.Action[orchestrateArgs, decl.Result]{
 			Name: "state.orchestrate", Doc: "Run the steps in the given SLS files on the master.",
@@ -151,11 +151,7 @@ func messages(err error) value.Value {
 	return lines
 }
 
-func commaList(items []string) (names []string) {
-	for name := range strings.SplitSeq(strings.Join(items, ","), ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
+// commaList also splits the items of a list.
+func commaList(items []string) []string {
+	return value.CommaList(value.String(strings.Join(items, ",")))
 }

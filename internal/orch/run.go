@@ -40,7 +40,7 @@ func (r *run) once(ctx context.Context, env *decl.Env, s *compile.State, take fu
 	}
 	// A salt.* state finds its job again, and any state that converges can be planned anew.
 	var result *apply.Result
-	if f, _ := env.Registry.State(s.FullFunction()); step.Resumed && s.Module != steps.Name && f != nil && f.Always {
+	if f, _ := env.Registry.State(s.FullFunction()); step.Resumed && s.Module != Steps.Name && f != nil && f.Always {
 		result = failed(s, errInterrupted)
 	} else {
 		result = take()
