@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -59,10 +60,13 @@ func (s *Step) forget(minion string) {
 }
 
 func (s *Step) absorb(minion string, standing *ledger.Standing, found *wire.Findings, flight *ledger.Flight) {
+	// A highstate that did not compile has left only some of its reads, and a run of a few states does not complete them.
+	hadFailed := standing.Failure != ""
 	standing.Failure = found.GetFailure()
 	reads := found.GetReads()
 	if reads == nil {
-		standing.Strayed = standing.Strayed || found.GetStrayed() && flight == nil
+		standing.Strayed = standing.Strayed || hadFailed || found.GetStrayed() && flight == nil
+		standing.Held = slices.Compact(slices.Sorted(slices.Values(slices.Concat(standing.Held, found.GetHeld()))))
 		return
 	}
 	set := ledger.NewReadSet(reads)
