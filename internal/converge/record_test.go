@@ -194,6 +194,14 @@ func TestADamagedBaseline(t *testing.T) {
 	m.push().ran("")
 }
 
+func TestARunByHandGoesAheadWhereNothingCanBeRecorded(t *testing.T) {
+	m := newBareMinion(t, "a.sls", conf)
+	m.touch("file")
+	m.baseline = filepath.Join(m.dir, "file", "baseline")
+	testenv.WantError(t, m.push().err, "the baseline cannot be used")
+	m.call("state.apply").ran("conf*")
+}
+
 func TestSecretsStayHidden(t *testing.T) {
 	m := newBareMinion(t, "a.sls", `
 conf: {file.managed: [name: $DIR/conf, contents_pillar: db:password]}
@@ -212,4 +220,7 @@ login {{ pillar.db.password }}: {cmd.run: [name: {{ ('test ! -e $DIR/broken # ' 
 	}
 	m.files["a.sls"] = "{{ raise(pillar.db.password) }}"
 	m.push().failure("**********")
+	if text := value.Repr(m.push("test=True").Value); !strings.Contains(text, "a.sls:1") || strings.Contains(text, "hunter") {
+		t.Errorf("a plan that does not compile gives %s", text)
+	}
 }

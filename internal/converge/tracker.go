@@ -119,5 +119,13 @@ func (r *Run) note(reads []decl.Read) {
 	}
 }
 
+// Hide masks the pillar's secrets in a text.
+func (r *Run) Hide(text string) string {
+	if r == nil {
+		return text
+	}
+	return r.secrets().hide(text)
+}
+
 // line makes text fit for the master's status, history and log.
-func (r *Run) line(text string) string { return printable(r.secrets().hide(text)) }
+func (r *Run) line(text string) string { return printable(r.Hide(text)) }

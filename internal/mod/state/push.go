@@ -39,6 +39,9 @@ var push = decl.Action[pushArgs, decl.Result]{
 func (a pushArgs) run(ctx context.Context, s *session) (decl.Result, error) {
 	g, named, err := a.compile(ctx, s)
 	if err != nil {
+		if hidden := s.tracked.Hide(err.Error()); hidden != err.Error() { // it may quote a rendered line
+			err = &refusal{compileFailed, []string{hidden}}
+		}
 		return decl.Result{}, err
 	}
 	p := converge.Push{
