@@ -42,6 +42,14 @@ func (s secrets) shownBy(v value.Value, depth int) bool {
 	return depth > value.MaxDepth || slices.ContainsFunc(inner, func(item value.Value) bool { return s.shownBy(item, depth+1) })
 }
 
+// MaskFaults hides the pillar's secrets in a run's errors, which may quote a line as it rendered.
+func MaskFaults(faults *value.List, pillar *value.Map) {
+	s := secretsOf(pillar)
+	for i, fault := range faults.Items {
+		faults.Items[i] = value.String(s.hide(value.Str(fault)))
+	}
+}
+
 // Mask hides the pillar's secrets in the results of a plan.
 // A change that shows one is hidden whole, because a diff also holds the secret that it replaces.
 func Mask(results apply.Results, pillar *value.Map) {

@@ -32,11 +32,31 @@ var push = decl.Action[pushArgs, decl.Result]{
 		if a.Test {
 			common.Test = decl.Some(true)
 		}
-		return common.within(ctx, w.Env, func(s *session) (decl.Result, error) { return a.run(ctx, s) })
+		var pillars *value.Map
+		result, err := common.within(ctx, w.Env, func(s *session) (_ decl.Result, err error) {
+			if pillars, err = a.pillarsToMask(ctx, s); err != nil {
+				return decl.Result{}, err
+			}
+			return a.run(ctx, s, pillars)
+		})
+		if faults, ok := result.Value.(*value.List); ok {
+			converge.MaskFaults(faults, pillars)
+		}
+		return result, err
 	},
 }
 
-func (a pushArgs) run(ctx context.Context, s *session) (decl.Result, error) {
+// pillarsToMask adds the saved pillar for a plan, whose diffs also show what a checkout would remove.
+func (a pushArgs) pillarsToMask(ctx context.Context, s *session) (*value.Map, error) {
+	pillar, err := s.env.Pillar(ctx)
+	if err != nil || !a.Test {
+		return value.CopyQuietly(pillar), err
+	}
+	saved, err := s.env.Node.Pillar(ctx)
+	return value.MapOf("proposed", value.CopyQuietly(pillar), "saved", saved), err
+}
+
+func (a pushArgs) run(ctx context.Context, s *session, pillars *value.Map) (decl.Result, error) {
 	g, named, err := a.compile(ctx, s)
 	if err != nil {
 		if hidden := s.tracked.Hide(err.Error()); hidden != err.Error() { // it may quote a rendered line
@@ -55,13 +75,9 @@ func (a pushArgs) run(ctx context.Context, s *session) (decl.Result, error) {
 	if slices.Contains(disabled, "highstate") || s.run.Dry && !a.Test {
 		p.Hold = []string{"*"}
 	}
-	pillar, err := s.env.Pillar(ctx)
-	if err != nil {
-		return decl.Result{}, err
-	}
 	results, err := s.tracked.Push(ctx, s.env, g, s.run, p)
 	if a.Test {
-		converge.Mask(results, value.CopyQuietly(pillar))
+		converge.Mask(results, pillars)
 	} else if len(results) > 0 {
 		// So that pillar.get, the schedule and pillar targets agree with what was applied.
 		if err := s.env.Node.Refresh(ctx, decl.RefreshPillar); err != nil {
