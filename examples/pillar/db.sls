@@ -1,2 +1,3 @@
 db:
   password: only-an-example
+  max_connections: 100

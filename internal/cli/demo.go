@@ -16,7 +16,8 @@ func demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo [flags]",
 		Short: "Apply an example tree to a master and three minions in a temporary folder",
-		Long: "Start a real master and three real minions in a temporary folder, apply an example tree twice, and clean up.\n" +
+		Long: "Start a real master and three real minions in a temporary folder, apply an example tree,\n" +
+			"have auto-apply push one change, and clean up.\n" +
 			"It needs no root, listens only on loopback, and changes nothing outside that folder.",
 		Example: "  brine demo\n  brine demo --keep",
 		Args:    cobra.NoArgs,

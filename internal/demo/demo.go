@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/brine-cm/brine/internal/localfleet"
 )
 
-// Demo applies the example tree to a master and three minions.
+// Demo applies the example tree to a master and three minions, and then has a change pushed.
 type Demo struct {
 	// Binary is the brine program to run.
 	Binary string
@@ -23,19 +24,41 @@ type Demo struct {
 	Keep bool
 }
 
-// A scene is the arguments of one salt command, with the sentence that introduces it.
+// A scene is one command, with the sentence that introduces it.
 type scene struct {
 	caption string
-	args    []string
+	edit    *edit // is made first
+	command []string
 }
+
+// edit replaces a text in one of the fleet's files.
+type edit struct{ file, old, new string }
+
+func salt(args ...string) []string { return append([]string{"salt"}, args...) }
 
 func scenes() []scene {
 	return []scene{
-		{"Each minion has a key, and answers over mutual TLS.", []string{"*", "test.ping", "--out=txt"}},
-		{"Apply the tree. The top file gives each minion the states for its role.", []string{"*", "state.apply", "--state-output=terse_id"}},
-		{"The web servers' file was rendered from a template, grains and pillar.", []string{"-G", "role:web", "cmd.run", `cat "{{ opts.root_dir }}/etc/site.conf"`, "template=jinja"}},
-		{"Apply it again. Nothing is left to change.", []string{"*", "state.apply", "--state-output=terse_id"}},
+		{caption: "Each minion has a key, and answers over mutual TLS.", command: salt("*", "test.ping", "--out=txt")},
+		{caption: "Apply the tree. The top file gives each minion the states for its role.", command: salt("*", "state.apply", "--state-output=terse_id")},
+		{
+			caption: "The web servers' file was rendered from a template, grains and pillar.",
+			command: salt("-G", "role:web", "cmd.run", `cat "{{ opts.root_dir }}/etc/site.conf"`, "template=jinja"),
+		},
+		{caption: "Apply it again. Nothing is left to change.", command: salt("*", "state.apply", "--state-output=terse_id")},
+		{
+			caption: "Save one pillar value. Auto-apply pushes it to the only minion that read it.",
+			edit:    &edit{"pillar/db.sls", "100", "250"}, command: []string{"brine", "rollout", "watch"},
+		},
+		{caption: "Each run can be traced to its cause.", command: []string{"brine", "why", "db1"}},
 	}
+}
+
+func (e edit) save(fleet *localfleet.Fleet) error {
+	text, err := os.ReadFile(fleet.Path(e.file))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(fleet.Path(e.file), []byte(strings.Replace(string(text), e.old, e.new, 1)), 0o644)
 }
 
 // Run plays the demo. However it ends, it leaves no process and no file behind.
@@ -61,7 +84,7 @@ func (d Demo) play(ctx context.Context, fleet *localfleet.Fleet) error {
 		return err
 	}
 	for _, s := range scenes() {
-		if err := d.show(ctx, fleet.Master, s); err != nil {
+		if err := d.show(ctx, fleet, s); err != nil {
 			return err
 		}
 	}
@@ -76,6 +99,9 @@ func start(ctx context.Context, fleet *localfleet.Fleet) error {
 	if err := fleet.Copy(examples.Tree); err != nil {
 		return err
 	}
+	if err := fleet.Master.Configure("auto_apply: {enabled: True, debounce_seconds: 0.2, batch_wait: 0}\n"); err != nil {
+		return err
+	}
 	for _, m := range []struct{ id, role string }{{"web1", "web"}, {"web2", "web"}, {"db1", "db"}} {
 		minion, err := fleet.AddMinion(m.id)
 		if err != nil {
@@ -88,13 +114,24 @@ func start(ctx context.Context, fleet *localfleet.Fleet) error {
 	return fleet.Start(ctx)
 }
 
-func (d Demo) show(ctx context.Context, master *localfleet.Node, s scene) error {
-	d.say("\n%s\n%s", d.bold("# "+s.caption), d.bold("$ salt "+shellWords(s.args)))
+func (d Demo) show(ctx context.Context, fleet *localfleet.Fleet, s scene) error {
+	d.say("\n%s", d.bold("# "+s.caption))
+	if e := s.edit; e != nil {
+		d.say("%s", d.bold(fmt.Sprintf("$ sed -i s/%s/%s/ %s", e.old, e.new, e.file)))
+		if err := e.save(fleet); err != nil {
+			return err
+		}
+	}
+	d.say("%s", d.bold("$ "+shellWords(s.command)))
+	args := s.command[1:]
+	if s.command[0] == "salt" {
+		args = append([]string{"exec"}, args...)
+	}
 	if d.Color {
-		s.args = append(s.args, "--force-color")
+		args = append(args, "--force-color")
 	}
 	began := time.Now()
-	output, err := master.Run(ctx, "exec", s.args...)
+	output, err := fleet.Master.Run(ctx, args[0], args[1:]...)
 	if err != nil {
 		return err
 	}
@@ -109,13 +146,14 @@ func (d Demo) invite(fleet *localfleet.Fleet) {
 	d.say("\n%s", d.bold("# The fleet stays up until you press Ctrl-C. Try these in another terminal:"))
 	d.say(`
   cd %s
-  export PATH="$PWD/bin:$PATH" SALT_CONFIG_DIR="$PWD/master"
+  export PATH="$PWD/bin:$PATH" SALT_CONFIG_DIR="$PWD/master" BRINE_CONFIG_DIR="$PWD/master"
 
   salt-key -L
   salt '*' pillar.items
   salt -G role:web grains.item os kernel
-  sed -i s/8080/9090/ pillar/web.sls
-  salt '*' state.apply test=True
+  cp -r pillar draft && sed -i s/8080/9090/ draft/web.sls
+  brine plan --pillar-root draft
+  cp draft/web.sls pillar/ && brine rollout watch
   salt-call -c web1 state.apply`, shellWords([]string{fleet.Dir}))
 }
 

@@ -33,10 +33,11 @@ func demoCommand(t *testing.T, args ...string) *exec.Cmd {
 	return command
 }
 
-func TestDemoAppliesTwice(t *testing.T) {
+func TestDemoAppliesTwiceAndPushesAChange(t *testing.T) {
 	first, second, _ := strings.Cut(string(testenv.Must(demoCommand(t).Output())(t)), "Apply it again")
 	printed{t, first}.has("Summary for web1", "Summary for web2", "Summary for db1", "changed=3", "server_name web2.example.com;")
 	printed{t, second}.has("Summary for web1", "Summary for web2", "Summary for db1", "Succeeded: 3").lacks("changed=")
+	printed{t, second}.has("1 applied, 2 unchanged", "db1: applied", "it read pillar db:max_connections")
 }
 
 // startDemo returns what the demo prints up to the line that holds until.

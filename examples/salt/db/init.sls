@@ -14,3 +14,10 @@ database password:
     - show_changes: False
     - require:
       - file: database folder
+
+database settings:
+  file.managed:
+    - name: {{ etc }}/db/db.conf
+    - contents: max_connections = {{ pillar['db']['max_connections'] }}
+    - require:
+      - file: database folder
