@@ -37,14 +37,18 @@ type causeStatus struct {
 
 func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
+// showCauses leaves out the highstates that were merely checked along with a real change.
 func showCauses(causes []ledger.Cause) (shown []causeStatus) {
+	changed := slices.ContainsFunc(causes, func(cause ledger.Cause) bool { return cause.Kind != ledger.CauseHighstate })
 	for _, cause := range causes {
-		shown = append(shown, causeStatus{cause.Kind, cause.Subject, cause.Node, stamp(cause.At)})
+		if cause.Kind != ledger.CauseHighstate || !changed {
+			shown = append(shown, causeStatus{cause.Kind, cause.Subject, cause.Node, stamp(cause.At)})
+		}
 	}
 	return shown
 }
 
-func statusOf(s *rollout.Step, minion string) minionStatus {
+func statusOf(s *rollout.Step, phase rollout.Phase, minion string) minionStatus {
 	n, standing := s.Nominations[minion], s.Standings[minion]
 	status := minionStatus{
 		Verdict: s.VerdictOf(minion), Connected: s.Connected(minion), Running: standing.Flight != nil,
@@ -54,6 +58,10 @@ func statusOf(s *rollout.Step, minion string) minionStatus {
 		switch {
 		case !status.Connected:
 			status.Detail = "it is offline, and catches up when it connects"
+		case phase == rollout.Halted:
+			status.Detail = "the rollout halted before it was reached"
+		case phase == rollout.Paused || phase == rollout.Disabled:
+			status.Detail = "auto-apply is " + string(phase)
 		case status.Detail == "":
 			status.Detail = "it waits for its wave"
 		}
@@ -94,14 +102,14 @@ func (c *Controller) status(ctx context.Context, _ decl.Reader, a statusArgs) (s
 	settling, jobs := len(c.withoutPutOff(slices.Clone(waiting))) > 0, c.newJobStates()
 	err := c.step(ctx, func(s *rollout.Step) error {
 		causes, err := c.Ledger.CausesOf(s.Revision.Seq)
-		minions, counts := value.NewMap(), value.NewMap()
+		minions, counts, phase := value.NewMap(), value.NewMap(), s.Phase()
 		for _, facts := range accepted {
-			one := statusOf(s, facts.Minion)
+			one := statusOf(s, phase, facts.Minion)
 			one.JobState = jobs.of(s.Nominations[facts.Minion])
 			minions.Set(facts.Minion, value.Of(one))
 			countOne(counts, string(one.Verdict))
 		}
-		status = value.MapOf("state", s.Phase(), "revision", s.Revision.Seq, "causes", showCauses(causes), "wave", s.Progress.Wave,
+		status = value.MapOf("state", phase, "revision", s.Revision.Seq, "causes", showCauses(causes), "wave", s.Progress.Wave,
 			"counts", counts, "minions", minions, "waiting", showCauses(waiting), "checking", all-len(waiting),
 			"overdue_highstates", s.Overdue(), "settling", settling && s.Policy.Enabled,
 			"damped", c.damper.damped(s.Now), "errors", c.troubleList())

@@ -48,7 +48,7 @@ func (c *Controller) why(ctx context.Context, _ decl.Reader, a whyArgs) (answer 
 	}
 	jobs := c.newJobStates()
 	err := c.step(ctx, func(s *rollout.Step) error {
-		status := statusOf(s, a.Minion)
+		status := statusOf(s, s.Phase(), a.Minion)
 		answer = whyAnswer{
 			Minion: a.Minion, Verdict: status.Verdict, JobState: jobs.of(s.Nominations[a.Minion]), Running: status.Running,
 			Connected: status.Connected, Revision: s.Revision.Seq, Summary: summarise(s, a.Minion, status),
@@ -96,8 +96,12 @@ func summarise(s *rollout.Step, minion string, status minionStatus) string {
 		return status.Detail
 	case s.Revision.Seq == 0:
 		return "the master has no auto_apply setting, so nothing is pushed"
+	case verdict == ledger.Pending && !status.Running:
+		return status.Detail
+	case verdict == ledger.Pending && status.Connected:
+		return "its job has been sent, and has not ended"
 	case verdict == ledger.Pending:
-		return whyPending(s, status)
+		return "it went offline before its job ended"
 	case verdict == ledger.Held:
 		return "changes in " + strings.Join(status.Held, ", ") + " are held, and wait for a highstate"
 	case verdict == ledger.Applied:
@@ -110,20 +114,6 @@ func summarise(s *rollout.Step, minion string, status minionStatus) string {
 		return fmt.Sprintf("the map does not send revision %d to it", s.Revision.Seq)
 	}
 	return fmt.Sprintf("it read nothing that changed in revision %d", s.Revision.Seq)
-}
-
-func whyPending(s *rollout.Step, status minionStatus) string {
-	switch phase := s.Phase(); {
-	case status.Running && status.Connected:
-		return "its job has been sent, and has not ended"
-	case status.Running:
-		return "it went offline before its job ended"
-	case phase == rollout.Halted:
-		return "the rollout halted before it was reached, because another minion failed"
-	case phase == rollout.Paused || phase == rollout.Disabled:
-		return "auto-apply is " + string(phase)
-	}
-	return status.Detail
 }
 
 // lastNomination returns the minion's newest, or the newest that chose the state, with each state's reason.

@@ -125,6 +125,19 @@ func textsIn(list value.Value) (texts []string) {
 	return texts
 }
 
+// grouped keeps the order in which each key first comes.
+func grouped[S ~[]E, E any](items S, key func(E) string) (groups []S) {
+	places := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, ok := places[k]; !ok {
+			places[k], groups = len(groups), append(groups, nil)
+		}
+		groups[places[k]] = append(groups[places[k]], item)
+	}
+	return groups
+}
+
 // some names the first few of a list, or all of it.
 func some(names []string, all bool) string {
 	if extra := len(names) - namesPerRow; extra > 0 && !all {

@@ -13,6 +13,8 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
+const variantsShown = 3
+
 type planFlags struct {
 	pillar, target string
 	replace        []string
@@ -103,12 +105,24 @@ func writePlan(p *page, plan *value.Map, all bool) {
 	if p.causes("Changed:", plan.Get("causes"), all); !value.Truthy(plan.Get("causes")) {
 		p.line(plain, "Nothing that starts a rollout has changed since the newest revision.")
 	}
-	for _, group := range mapsIn(plan.Get("groups")) {
-		if outcome := group.Text("outcome"); outcome != "unaffected" || all {
-			words := describeOutcome(outcome)
+	for _, alike := range byStates(mapsIn(plan.Get("groups"))) {
+		outcome := alike[0].Text("outcome")
+		if outcome == "unaffected" && !all {
+			continue
+		}
+		words, others := describeOutcome(outcome), []string(nil)
+		for i, group := range alike {
+			if minions := textsIn(group.Get("minions")); i < variantsShown || all {
+				p.gap()
+				p.line(words.ink, "%s: %s", some(minions, all), words.text)
+				writeForecast(p, group)
+			} else {
+				others = append(others, minions...)
+			}
+		}
+		if len(others) > 0 {
 			p.gap()
-			p.line(words.ink, "%s: %s", some(textsIn(group.Get("minions")), all), words.text)
-			writeForecast(p, group)
+			p.line(words.ink, "%s: %s likewise, but the details differ; --all shows each", some(others, false), words.text)
 		}
 	}
 	var counts []string
@@ -117,6 +131,17 @@ func writePlan(p *page, plan *value.Map, all bool) {
 	}
 	p.gap()
 	p.line(bold, "%s. Nothing was applied.", strings.Join(counts, "; "))
+}
+
+// byStates joins the groups that differ only in details, as when each minion's own name is in a file.
+func byStates(groups []*value.Map) [][]*value.Map {
+	return grouped(groups, func(group *value.Map) string {
+		key := []string{group.Text("outcome")}
+		for _, state := range mapsIn(group.Get("states")) {
+			key = append(key, state.Text("sls"), state.Text("function"), state.Text("result"))
+		}
+		return strings.Join(key, "\n")
+	})
 }
 
 func writeForecast(p *page, group *value.Map) {

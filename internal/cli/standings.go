@@ -90,19 +90,6 @@ func standingsIn(minions *value.Map) (all standings) {
 	return all
 }
 
-// by groups standings, in the order in which each key first comes.
-func (all standings) by(key func(standing) string) (groups []standings) {
-	places := map[string]int{}
-	for _, s := range all {
-		k := key(s)
-		if _, ok := places[k]; !ok {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], s)
-	}
-	return groups
-}
-
 func (all standings) names() string {
 	var names []string
 	for _, s := range all {
@@ -113,7 +100,7 @@ func (all standings) names() string {
 
 func (all standings) counts() string {
 	var parts []string
-	for _, group := range all.by(standing.label) {
+	for _, group := range grouped(all, standing.label) {
 		parts = append(parts, fmt.Sprint(len(group), " ", group[0].label()))
 	}
 	return strings.Join(parts, ", ")
@@ -137,8 +124,8 @@ func (all standings) write(p *page, everyMinion, withJobs bool) {
 		p.table(rows)
 		return
 	}
-	for _, labelled := range all.by(standing.label) {
-		groups := labelled.by(standing.detail)
+	for _, labelled := range grouped(all, standing.label) {
+		groups := grouped(labelled, standing.detail)
 		slices.SortStableFunc(groups, func(a, b standings) int { return cmp.Compare(len(b), len(a)) })
 		if len(groups) > detailsPerLabel {
 			groups = append(groups[:detailsPerLabel], slices.Concat(groups[detailsPerLabel:]...))
