@@ -83,12 +83,24 @@ func (c *Controller) waitingCauses(ctx context.Context, rescan bool) ([]ledger.C
 	if err != nil || len(newest) == 0 {
 		return waiting, err
 	}
-	now, err := c.scan(ctx)
+	saved, err := c.savedSince(ctx, newest[0].View)
 	if err != nil {
 		c.report("roots", err)
-		return waiting, nil
 	}
-	return abridge(append(waiting, c.fileCauses(c.current(), newest[0].View, now)...)), nil
+	return abridge(append(waiting, saved...)), nil
+}
+
+// savedSince looks as the loop does, so that asking often stores no ignored file.
+func (c *Controller) savedSince(ctx context.Context, view ledger.View) ([]ledger.Cause, error) {
+	s := c.current()
+	if triggered, err := c.triggered(ctx, s, view); err != nil || !triggered {
+		return nil, err
+	}
+	now, err := c.glance(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	return c.fileCauses(s, view, now), nil
 }
 
 func (c *Controller) status(ctx context.Context, _ decl.Reader, a statusArgs) (status *value.Map, _ error) {
