@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/fileserver"
@@ -136,23 +134,31 @@ func (n *nominator) nominate(ctx context.Context) (map[string]rollout.Nominee, e
 
 // each asks for every managed minion's reason, and returns those that are not empty.
 func (n *nominator) each(ctx context.Context, reasonOf func(string, ledger.Standing) string) (map[string]string, error) {
-	var group errgroup.Group
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	reasons := map[string]string{}
+	reasons, minions := map[string]string{}, make(chan string, len(n.state.Standings))
 	for minion, standing := range n.state.Standings {
-		if standing.Reads == "" || ctx.Err() != nil {
-			continue
+		if standing.Reads != "" {
+			minions <- minion
 		}
-		group.Go(func() error {
-			if reason := reasonOf(minion, standing); reason != "" {
-				n.mu.Lock()
-				defer n.mu.Unlock()
-				reasons[minion] = reason
+	}
+	close(minions)
+	// A goroutine for each minion would spend a third of its time growing its stack.
+	var workers sync.WaitGroup
+	for range 2 * runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for minion := range minions {
+				if ctx.Err() != nil {
+					return
+				}
+				if reason := reasonOf(minion, n.state.Standings[minion]); reason != "" {
+					n.mu.Lock()
+					reasons[minion] = reason
+					n.mu.Unlock()
+				}
 			}
-			return nil
 		})
 	}
-	return reasons, cmp.Or(group.Wait(), ctx.Err())
+	workers.Wait()
+	return reasons, ctx.Err()
 }
 
 func (n *nominator) otherReason(minion string, s ledger.Standing) string {

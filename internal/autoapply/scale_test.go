@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -47,20 +49,30 @@ func BenchmarkNominate(b *testing.B) {
 		{"a pillar file that all get", "pillar/few.sls", "few: %d", scaleMinions / 100},
 	} {
 		b.Run(edit.name, func(b *testing.B) {
+			var used time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				f.edits++
 				f.write(edit.path, fmt.Sprintf(edit.format, f.edits))
+				before := processorTime(b)
 				b.StartTimer()
 				testenv.Check(b, f.cut(b.Context(), f.current()))
+				used += processorTime(b) - before
 				b.StopTimer()
 				if got := f.settle(); got != edit.nominated {
 					b.Fatalf("%d minions were nominated, want %d", got, edit.nominated)
 				}
 				b.StartTimer()
 			}
+			b.ReportMetric(float64(used.Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	testenv.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // largeFleet is a master whose minions exist only in its ledger.
