@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/brine-cm/brine/internal/apply"
 	"github.com/brine-cm/brine/internal/compile"
@@ -24,6 +25,11 @@ func tagsOf(g *compile.Graph) map[string]bool {
 		tags[s.Tag()] = true
 	}
 	return tags
+}
+
+func splitTag(tag string) (id, name string) {
+	parts := append(strings.Split(tag, "_|-"), "", "")
+	return parts[1], parts[2]
 }
 
 // edges calls visit for each state that names another, by a requisite or as a listener.

@@ -99,10 +99,11 @@ func (b *baseline) absorb(log string) {
 			b.triggers[trigger{tag, compile.Kind(kind)}] = !isPaid
 			continue
 		}
-		old, parts := b.entries[tag], append(strings.Split(tag, "_|-"), "", "")
+		old := b.entries[tag]
+		id, name := splitTag(tag)
 		b.entries[tag] = &Entry{
-			Tag: []byte(tag), Name: []byte(parts[2]), Inputs: old.GetInputs(), Assigned: old.GetAssigned(),
-			CutShort: word == begun || word == due && old.GetCutShort(), Failure: fmt.Sprintf("%s: interrupted: the process of its run died", printable(parts[1])),
+			Tag: []byte(tag), Name: []byte(name), Inputs: old.GetInputs(), Assigned: old.GetAssigned(),
+			CutShort: word == begun || word == due && old.GetCutShort(), Failure: fmt.Sprintf("%s: interrupted: the process of its run died", printable(id)),
 		}
 	}
 	maps.DeleteFunc(b.triggers, func(_ trigger, owed bool) bool { return !owed })

@@ -215,10 +215,10 @@ func (rec *recorder) save() error {
 			entry.CutShort = entry.GetCutShort() && !rec.whole
 		}
 		maps.Copy(b.triggers, rec.owed)
-		maps.DeleteFunc(b.triggers, func(_ trigger, owed bool) bool { return !owed })
+		possible := rec.possible()
+		maps.DeleteFunc(b.triggers, func(one trigger, owed bool) bool { return !owed || rec.whole && !possible[one] })
 		if rec.whole {
 			b.keepOnly(rec.graph)
-			b.keepTriggers(rec.watchers)
 		}
 	})
 	if err == nil {

@@ -71,6 +71,18 @@ func TestALoneStateLeavesTriggersAlone(t *testing.T) {
 	m.push().ran(allReact)
 }
 
+func TestATriggerPassesToTheStateAsItIsMended(t *testing.T) {
+	m := newMinion(t, "a.sls", conf, "b.sls", reactions)
+	failReactions(m)
+	m.edit("b.sls", "test ! -e $DIR/broken -a w", "echo w")
+	m.edit("b.sls", "test ! -e $DIR/broken -a c", "exit 1")
+	m.edit("b.sls", "listen:", "watch:")
+	m.push().ran("conf restart* check*! reload*")
+	m.edit("b.sls", "exit 1", "echo c")
+	m.push().ran("conf restart check* reload").failure("")
+	m.push().ran("")
+}
+
 func TestATriggerGoesWithItsRequisite(t *testing.T) {
 	m := newMinion(t, "a.sls", conf, "b.sls", reactions)
 	failReactions(m)

@@ -3,7 +3,6 @@ package converge
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"github.com/brine-cm/brine/internal/compile"
 )
@@ -36,8 +35,22 @@ func watchersOf(g *compile.Graph) map[int][]trigger {
 	return watchers
 }
 
+// possible returns every trigger that a requisite of the graph could fire.
+func (c *comparison) possible() triggers {
+	all := triggers{}
+	for _, fired := range c.watchers {
+		for _, one := range fired {
+			all[one] = true
+		}
+	}
+	return all
+}
+
 // owed returns the triggers that earlier runs left, with those of any state that died before it could say what it changed.
 func (c *comparison) owed() triggers {
+	if c.watchers == nil {
+		return triggers{}
+	}
 	owed := maps.Clone(c.baseline.triggers)
 	for state, fired := range c.watchers {
 		if c.baseline.entries[c.graph.States[state].Tag()].GetCutShort() {
@@ -46,24 +59,27 @@ func (c *comparison) owed() triggers {
 			}
 		}
 	}
-	if c.watchers == nil {
-		clear(owed)
+	if len(c.baseline.triggers) > 0 {
+		maps.Copy(owed, c.inherited())
 	}
 	return owed
 }
 
-// keepTriggers forgets the triggers that no requisite of the highstate could fire any more.
-func (b *baseline) keepTriggers(watchers map[int][]trigger) {
-	if len(b.triggers) == 0 {
-		return
-	}
-	kept := triggers{}
-	for _, one := range slices.Concat(slices.Collect(maps.Values(watchers))...) {
-		if b.triggers[one] {
-			kept[one] = true
+// inherited passes a trigger on by its ID when a state's name, function or kind
+// of requisite is edited. That is how a reaction that failed is usually mended.
+func (c *comparison) inherited() triggers {
+	heirs, orphanTags, orphanIDs := c.possible(), map[string]bool{}, map[string]bool{}
+	for one := range c.baseline.triggers {
+		if !heirs[one] {
+			id, _ := splitTag(one.tag)
+			orphanTags[one.tag], orphanIDs[id] = true, true
 		}
 	}
-	b.triggers = kept
+	maps.DeleteFunc(heirs, func(one trigger, _ bool) bool {
+		id, _ := splitTag(one.tag)
+		return !orphanTags[one.tag] && (!orphanIDs[id] || c.baseline.entries[one.tag] != nil)
+	})
+	return heirs
 }
 
 func (rec *recorder) isOwed(s *compile.State, kind compile.Kind) bool {
