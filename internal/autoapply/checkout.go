@@ -15,8 +15,11 @@ import (
 
 // withCheckout puts the folders that a plan names in the place of the master's own.
 func (c *Controller) withCheckout(ctx context.Context, saved snapshots, a planArgs) (snapshots, error) {
+	if holds(c.Config.PillarRoots, a.Files) && !holds(c.Config.FileRoots, a.Files) {
+		return saved, fmt.Errorf("%s is a pillar root, and as a state tree it would be served to minions", a.Files)
+	}
 	for _, folder := range a.Replace {
-		inFiles, inPillar := slices.Contains(foldersOf(c.Config.FileRoots), filepath.Clean(folder)), slices.Contains(foldersOf(c.Config.PillarRoots), filepath.Clean(folder))
+		inFiles, inPillar := holds(c.Config.FileRoots, folder), holds(c.Config.PillarRoots, folder)
 		if !inFiles && !inPillar {
 			return saved, fmt.Errorf("%s is in neither file_roots nor pillar_roots", folder)
 		} else if (!inFiles || a.Files == "") && (!inPillar || a.Pillar == "") {
@@ -31,6 +34,10 @@ func (c *Controller) withCheckout(ctx context.Context, saved snapshots, a planAr
 		saved.pillar, pillarErr = standIn(ctx, c.pillar, c.Config.PillarRoots, a.Pillar, a.Replace)
 	}
 	return saved, cmp.Or(filesErr, pillarErr)
+}
+
+func holds(roots []config.Root, folder string) bool {
+	return slices.Contains(foldersOf(roots), filepath.Clean(folder))
 }
 
 // foldersOf lists the folders of some roots, those of base first.
@@ -56,7 +63,7 @@ func standIn(ctx context.Context, server *fileserver.Server, roots []config.Root
 	}
 	replaced := folders[0]
 	for _, folder := range named {
-		if slices.Contains(folders, filepath.Clean(folder)) {
+		if holds(roots, folder) {
 			replaced = filepath.Clean(folder)
 		}
 	}

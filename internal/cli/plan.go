@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -35,15 +36,17 @@ func planCommand(p product) *cobra.Command {
 	flags := command.Flags()
 	f := &planFlags{kind: addTargetFlags(flags), all: addAllFlag(command)}
 	flags.StringVar(&f.pillar, "pillar-root", "", "a checkout of the pillar")
-	flags.StringVar(&f.target, "target", "*", "the only minions to plan for")
+	flags.StringVar(&f.target, "target", "", "the only minions to plan for")
 	flags.StringArrayVar(&f.replace, "replace", nil, "the folder of file_roots or pillar_roots that a checkout stands in for (default: the first)")
 	return withConsole(p, command, f.run)
 }
 
 func (f *planFlags) run(ctx context.Context, c *console, words []string) error {
-	spec, err := f.kind.job(f.target)
+	spec, err := f.kind.job(cmp.Or(f.target, "*"))
 	if err != nil {
 		return err
+	} else if f.target == "" && spec.GetTargetType() != string(target.Glob) {
+		return usagef("a kind of target needs --target; a checkout of the pillar is given with --pillar-root")
 	}
 	var files, pillar string
 	if len(words) > 0 {

@@ -112,6 +112,8 @@ func TestPlanShowsACheckoutAndAppliesNothing(t *testing.T) {
 	f.exits(1, "plan", f.Path("checkout/salt"), "--target", "db1").has("db1: would fail", "store.sls").lacks("-secret")
 
 	f.exits(1, "plan", f.Path("web1")).has("has no top.sls")
+	f.exits(1, "plan", f.Path("pillar")).has("is a pillar root")
+	f.exits(64, "plan", "--pillar", f.Path("checkout/pillar")).has("--pillar-root")
 	f.exits(1, "plan", f.Path("absent")).has("no such file")
 	f.exits(1, "plan", f.Path("checkout"), "--replace", "/elsewhere").has("in neither file_roots nor pillar_roots")
 	f.exits(1, "plan", "--target", "nobody").has("no accepted minion matches")
@@ -126,6 +128,21 @@ func TestPlanShowsACheckoutAndAppliesNothing(t *testing.T) {
 	f.write("pillar/data.sls", "{port: 81, password: first-secret}\n")
 	f.exits(3, "rollout", "watch").has("2 applied", "it is offline")
 	f.wantFile("web1.conf", "port 81\n")
+}
+
+func TestPlanNeedsNoAutoApplyAndReplacesAnyFolder(t *testing.T) {
+	f := newFleet(t, "web1")
+	f.write("master/master.d/roots.conf", "file_roots: {base: [$DIR/salt, $DIR/formulas]}\n")
+	f.write("salt/top.sls", siteTop)
+	f.write("formulas/site.sls", "first: test.nop\n")
+	f.write("checkout/site.sls", "second: test.succeed_with_changes\n")
+	f.check(f.Start(f.ctx))
+	f.exits(0, "plan").has("web1: unmanaged")
+	f.succeeds(f.Master, "exec", "web1", "state.apply")
+	f.awaitStatus("1 unchanged")
+	f.exits(0, "plan", f.Path("checkout"), "--replace", f.Path("formulas")).has("formulas/site.sls", "second (test.succeed_with_changes in site)")
+	f.exits(3, "rollout", "watch").has("has no revision")
+	f.exits(0, "why", "web1").has("no auto_apply setting")
 }
 
 func TestPlanFollowsTheMapAndHold(t *testing.T) {
