@@ -82,6 +82,13 @@ func (r *Run) Open(ctx context.Context, pillar *value.Map, dry bool) (err error)
 	return err
 }
 
+// Abandon marks a run that could not even look at the tree, and so says nothing of the minion.
+func (r *Run) Abandon() {
+	if r != nil {
+		r.whole = false
+	}
+}
+
 // End takes the fault that kept the run from applying its states, if there was one.
 func (r *Run) End(fault error) {
 	if r == nil {

@@ -220,3 +220,15 @@ func TestAHighstateByHandIsCheckedOnlyAgainstWhatTriggers(t *testing.T) {
 		}
 	}
 }
+
+func TestAHighstateThatReachedNoMasterSaysNothingOfTheMinion(t *testing.T) {
+	f := newFleet(t, "web1")
+	f.fails(f.Minions[0], "call", "-t", "0", "state.apply").has("connection refused").lacks("desc =")
+	f.autoApplyWith("enabled: True")
+	f.check(f.Start(f.ctx))
+	testenv.Eventually(t, "its result is delivered", func() bool { return strings.Contains(f.succeeds(f.Master, "jobs").text, "state.apply") })
+	// Reports are learnt in order, so this one's revision comes after that result.
+	f.succeeds(f.Master, "run", "auto_apply.notify")
+	testenv.Eventually(t, "there is a second revision", func() bool { return f.rolloutStatus().Text("revision") == "2" })
+	f.awaitRollout("idle web1:unmanaged")
+}

@@ -103,7 +103,7 @@ func (n *node) deliver(ctx context.Context, run *journal.Run, result *wire.Resul
 		return err
 	})
 	if err != nil {
-		n.log.Warn("the master has not taken the result; the minion daemon will deliver it", "master", n.master(), "error", err)
+		n.log.Warn("the master has not taken the result; the minion daemon will deliver it", "master", n.master(), "error", reasonOf(err))
 		_ = n.notify(context.WithoutCancel(ctx), request{Changed: &run.Key}) // else it does when it next connects
 	}
 	return err == nil

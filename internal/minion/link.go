@@ -244,9 +244,20 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 			return fmt.Errorf("cannot trust the master %s: %w", l.name, err)
 		}
 		if waiting.Err() != nil {
-			return fmt.Errorf("the master %s did not answer within %v: %s", l.name, patience, reply.Message())
+			return fmt.Errorf("the master %s did not answer within %v: %s", l.name, patience, reasonOf(err))
 		}
 	}
+}
+
+// reasonOf leaves out gRPC's framing, which says nothing to an operator.
+func reasonOf(err error) string {
+	reason := status.Convert(err).Message()
+	if quoted, ok := strings.CutPrefix(reason, "connection error: desc = "); ok {
+		if inner, err := strconv.Unquote(quoted); err == nil {
+			reason = inner
+		}
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(reason, "transport: "), "Error while dialing: ")
 }
 
 // awaitMaster returns when there is a connection, or ctx ends. It first waits a

@@ -114,7 +114,7 @@ func (a *agent) sendMineWithoutDaemon(ctx context.Context) {
 	for _, n := range a.nodes {
 		sending.Go(func() {
 			if err := n.sendMine(ctx); err != nil {
-				a.log.Warn("the master has not taken the mine; the minion daemon will send it", "master", n.master(), "error", err)
+				a.log.Warn("the master has not taken the mine; the minion daemon will send it", "master", n.master(), "error", reasonOf(err))
 			}
 		})
 	}

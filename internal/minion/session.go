@@ -90,7 +90,7 @@ func (s *session) keepOpen(ctx context.Context) {
 	onConnect := func() { complaint, pause = "", 0 }
 	for ctx.Err() == nil {
 		err := link.attempt(ctx, func(fleet wire.FleetClient) error { return s.converse(ctx, fleet, onConnect) })
-		if reason := status.Convert(err).Message(); reason != complaint && ctx.Err() == nil {
+		if reason := reasonOf(err); reason != complaint && ctx.Err() == nil {
 			complaint = reason
 			s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
 		}

@@ -89,6 +89,8 @@ func (a commonArgs) within(ctx context.Context, env *decl.Env, work func(*sessio
 	s, err := a.open(ctx, env.Fork(), tracked)
 	if err == nil {
 		result, err = work(s)
+	} else if _, badPillar := errors.AsType[*refusal](err); !badPillar {
+		tracked.Abandon()
 	}
 	tracked.End(err)
 	if r, ok := errors.AsType[*refusal](err); ok {
