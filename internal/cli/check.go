@@ -122,7 +122,13 @@ func (f *checkFlags) check(ctx context.Context, c *config.Minion, words []string
 		return none, err
 	}
 	defer pillarRoots.Close()
-	env := decl.NewEnv(decl.Services{Config: c, Registry: builtin.Registry(), Files: roots})
+	log, err := newLog(c, f.settings.logFile != "")
+	if err != nil {
+		return none, err
+	}
+	roots.Escapes = &files.Escapes{Log: log}
+	pillarRoots.Escapes = roots.Escapes
+	env := decl.NewEnv(decl.Services{Config: c, Registry: builtin.Registry(), Files: roots, Log: log})
 	if o.Grains, err = grains.Collect(ctx, env.Host(), c); err != nil {
 		return none, err
 	}

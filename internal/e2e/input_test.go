@@ -126,3 +126,14 @@ func TestLargeFileIsServed(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkThatLeadsOutOfTheRootsIsNamed(t *testing.T) {
+	f := startFleet(t, "web1")
+	f.write("formulas/app/init.sls", "app: test.nop")
+	f.write("salt/top.sls", "base: {'*': [app]}")
+	f.check(os.Symlink(f.Path("formulas/app"), f.Path("salt/app")))
+	f.fails(f.Master, "exec", "web1", "state.apply")
+	f.awaitLog(f.Master, "leads out of the roots")
+	f.fails(f.Minions[0], "call", "--local", "--file-root", f.Path("salt"), "state.apply").has("leads out of the roots", f.Path("formulas/app"))
+	f.fails(f.Minions[0], "check", "--file-root", f.Path("salt")).has("leads out of the roots")
+}

@@ -31,6 +31,9 @@ const anyEnv = "__env__"
 // Local serves folders on this machine. Every file is opened through an
 // os.Root, so no path or symbolic link leads out of the configured folders.
 type Local struct {
+	// Escapes, if set, is told of the links that lead out.
+	Escapes *Escapes
+
 	roots          []config.Root
 	ignoreGlobs    []string
 	ignorePatterns []*pyre.Regexp
@@ -220,7 +223,8 @@ func (l *Local) follow(at place) (_ place, link string, _ error) {
 			return place{root, name}, link, err
 		}
 	}
-	return place{}, "", fmt.Errorf("%s is a link that leads out of the roots: %w", full, fs.ErrNotExist)
+	l.Escapes.note(full, target)
+	return place{}, "", fs.ErrNotExist
 }
 
 // Stat describes a file or directory.

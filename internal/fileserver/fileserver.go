@@ -29,6 +29,9 @@ const (
 
 // Server serves one set of roots.
 type Server struct {
+	// Escapes, if set before the first scan, is told of the links that are left out.
+	Escapes *files.Escapes
+
 	config *config.Master
 	roots  []config.Root
 	ledger ledger.Tree
@@ -181,6 +184,7 @@ func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []con
 		return nil, err
 	}
 	defer roots.Close()
+	roots.Escapes = s.Escapes
 	envs, err := roots.Envs(ctx)
 	if err != nil {
 		return nil, err

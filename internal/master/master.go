@@ -20,6 +20,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/control"
 	"github.com/brine-cm/brine/internal/dispatch"
+	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/gateway"
 	"github.com/brine-cm/brine/internal/host"
@@ -62,10 +63,11 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 
 	modules := builtin.Registry()
 	minions := roster.New(c, book, sealer, modules, log)
-	files, pillar := fileserver.New(c, book), fileserver.NewPillar(c, book, sealer)
-	dispatcher := dispatch.New(c, book, minions, files, log)
+	states, pillar := fileserver.New(c, book), fileserver.NewPillar(c, book, sealer)
+	states.Escapes = &files.Escapes{Log: log}
+	dispatcher := dispatch.New(c, book, minions, states, log)
 	services := &runner.Services{
-		Config: c, Ledger: book, Sealer: sealer, Roster: minions, Files: files, Dispatcher: dispatcher, Modules: modules, Log: log,
+		Config: c, Ledger: book, Sealer: sealer, Roster: minions, Files: states, Dispatcher: dispatcher, Modules: modules, Log: log,
 	}
 	auto, err := autoapply.New(services, pillar)
 	if err != nil {
@@ -79,7 +81,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	}
 	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher, Runners: runners})
 	fleet, err := gateway.NewServer(gateway.Services{
-		Config: c, Ledger: book, Roster: minions, Files: files, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
+		Config: c, Ledger: book, Roster: minions, Files: states, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
 	}, cluster)
 	if err != nil {
 		return err
@@ -98,7 +100,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group.Go(func() error { return runners.RunSchedule(ctx) })
 	group.Go(func() error { return reactors.Run(ctx) })
 	group.Go(func() error { return auto.Run(ctx) })
-	group.Go(func() error { return expire(ctx, c, book, log, files, pillar) })
+	group.Go(func() error { return expire(ctx, c, book, log, states, pillar) })
 	<-ctx.Done()
 	dispatcher.Stopping()
 	commands.Stop()

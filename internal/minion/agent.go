@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/builtin"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/journal"
@@ -21,6 +22,7 @@ import (
 
 // agent is what every process of a minion has.
 type agent struct {
+	escapes  files.Escapes
 	config   *config.Minion
 	registry *decl.Registry
 	log      *slog.Logger
@@ -44,7 +46,8 @@ func newAgent(c *config.Minion, log *slog.Logger) (*agent, error) {
 		return nil, err
 	}
 	a := &agent{
-		config: c, registry: allowedFunctions(c), log: log,
+		escapes: files.Escapes{Log: log},
+		config:  c, registry: allowedFunctions(c), log: log,
 		journal: sync.OnceValues(func() (*journal.Journal, error) { return journal.Open(c.DataDir) }),
 		tell:    func(ctx context.Context, r request) error { return tellDaemon(ctx, c, r) },
 		asked:   remoteTables{c}, pillarChanged: func() {},

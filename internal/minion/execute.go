@@ -59,6 +59,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 			return failure(err)
 		}
 		defer roots.Close()
+		roots.Escapes = &n.escapes
 		services.Files = roots
 		return callAll(ctx, decl.NewEnv(services), spec)
 	}

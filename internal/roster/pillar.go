@@ -45,6 +45,7 @@ func (r *Roster) asMinion(ctx context.Context, id string, grains *value.Map, com
 		return nil, err
 	}
 	defer roots.Close()
+	roots.Escapes = &r.escapes
 	grains.Set("id", value.String(id))
 	as := r.config.Minion
 	as.ID, as.FileClient, as.Opts = id, "remote", as.Opts.Clone()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/readset"
@@ -33,6 +34,7 @@ type Roster struct {
 	registry *decl.Registry
 	log      *slog.Logger
 	compiles *semaphore.Weighted
+	escapes  files.Escapes
 	cached   holderCache
 }
 
@@ -40,7 +42,7 @@ type Roster struct {
 func New(c *config.Master, l *ledger.Ledger, sealer identity.Sealer, registry *decl.Registry, log *slog.Logger) *Roster {
 	// More than one for each core, because pillar templates may wait on commands.
 	compiles := semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0)))
-	return &Roster{config: c, ledger: l, sealer: sealer, registry: registry, log: log, compiles: compiles}
+	return &Roster{config: c, ledger: l, sealer: sealer, registry: registry, log: log, compiles: compiles, escapes: files.Escapes{Log: log}}
 }
 
 // Parse reads a target with the master's nodegroups.

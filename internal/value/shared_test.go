@@ -6,20 +6,20 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// doubled describes 2^levels leaves in little memory.
-func doubled(leaf value.Value, levels int) value.Value {
-	for range levels {
+// doubled describes 2^80 leaves in little memory.
+func doubled(leaf value.Value) value.Value {
+	for range 80 {
 		leaf = value.ListOf(leaf, leaf)
 	}
 	return leaf
 }
 
 func TestEqualEndsOnSharedAndCyclicData(t *testing.T) {
-	if !value.Equal(doubled(value.Int(1), 80), doubled(value.Float(1), 80)) {
+	if !value.Equal(doubled(value.Int(1)), doubled(value.Float(1))) {
 		t.Error("equal shared lists differ")
 	}
-	a := value.ListOf(doubled(nil, 80), value.Int(1))
-	b := value.ListOf(doubled(nil, 80), value.Int(2))
+	a := value.ListOf(doubled(nil), value.Int(1))
+	b := value.ListOf(doubled(nil), value.Int(2))
 	if value.Equal(a, b) {
 		t.Error("a difference after shared lists was missed")
 	}
@@ -30,7 +30,7 @@ func TestEqualEndsOnSharedAndCyclicData(t *testing.T) {
 }
 
 func TestCopyKeepsSharingAndCycles(t *testing.T) {
-	original := value.ListOf(doubled(nil, 80))
+	original := value.ListOf(doubled(nil))
 	original.Append(original)
 	made := value.Copy(original).(*value.List)
 	halves := made.Items[0].(*value.List).Items
