@@ -281,12 +281,12 @@ func (l *Local) List(_ context.Context, saltenv, dir string) ([]decl.File, error
 	return listed, err
 }
 
-func (l *Local) list(saltenv, dir string) ([]found, error) {
+func (l *Local) list(saltenv, dir string) ([]*found, error) {
 	dir, ok := cleanPath(dir)
 	if !ok {
 		return nil, nil
 	}
-	entries := map[string]found{}
+	entries := map[string]*found{}
 	for _, folder := range l.dirs(saltenv) {
 		root, err := l.root(folder)
 		if err == nil {
@@ -299,10 +299,10 @@ func (l *Local) list(saltenv, dir string) ([]found, error) {
 			return nil, err
 		}
 	}
-	return slices.SortedFunc(maps.Values(entries), func(a, b found) int { return strings.Compare(a.Path, b.Path) }), nil
+	return slices.SortedFunc(maps.Values(entries), func(a, b *found) int { return strings.Compare(a.Path, b.Path) }), nil
 }
 
-func (l *Local) walk(dir found, parents []fs.FileInfo, entries map[string]found) error {
+func (l *Local) walk(dir found, parents []fs.FileInfo, entries map[string]*found) error {
 	if slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, dir.info) }) {
 		return nil // a link to one of its own parents
 	}
@@ -327,7 +327,7 @@ func (l *Local) walk(dir found, parents []fs.FileInfo, entries map[string]found)
 		entry, err := l.describeVia(place{inside, name}, place{dir.root, path.Join(dir.name, name)}, path.Join(dir.Path, name))
 		if err == nil {
 			if _, taken := entries[entry.Path]; !taken {
-				entries[entry.Path] = entry
+				entries[entry.Path] = &entry
 			}
 			if entry.Dir && (entry.Link == "" || l.followLinks) {
 				err = l.walk(entry, append(parents, dir.info), entries)

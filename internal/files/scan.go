@@ -80,7 +80,7 @@ func (s *Scanner) Scan(ctx context.Context, roots *Local, envs []string, reading
 		env := &wire.Environment{Name: saltenv, Entries: make([]*wire.Entry, 0, len(listed))}
 		for _, file := range listed {
 			entry := &wire.Entry{Path: []byte(file.Path), Perm: file.Perm, Link: []byte(file.Link)}
-			if err := run.fill(entry, saltenv, file); err == nil {
+			if err := run.fill(entry, saltenv, *file); err == nil {
 				env.Entries = append(env.Entries, entry)
 			} else if !isUnservable(err) {
 				return nil, err
