@@ -65,7 +65,7 @@ func (p *editedFleet) round(n int, before map[string]sight) map[string]sight {
 	between, broken := before, rolloutSummary{}
 	if n%6 == 0 {
 		p.story += ", with a fault in " + p.addFault()
-		broken, between = p.rollOut(), p.look()
+		broken, between = p.rollOut(), p.observe()
 		p.tally["faults that left it "+broken.State]++
 		if p.fault = (fault{}); p.IntN(3) > 0 {
 			p.site, p.story = sound, p.story+", reverted"
@@ -78,8 +78,12 @@ func (p *editedFleet) round(n int, before map[string]sight) map[string]sight {
 	for minion, findings := range p.dryHighstate() {
 		p.checkConverged(minion, findings)
 		p.checkReactions(minion, findings, after[minion], before[minion], between[minion])
-		if disturbed := broken.State != "" && (between[minion].ran != "" || broken.Minions[minion].Verdict == "failed"); !disturbed {
+		switch broken.Minions[minion].Verdict {
+		case "", "pending":
 			p.checkLeftAlone(minion, before[minion], after[minion])
+		case "unchanged": // the faulty tree may have taken states away, which a revert brings back
+			p.checkLeftAlone(minion, before[minion], between[minion])
+			p.checkLeftAlone(minion, between[minion], after[minion])
 		}
 	}
 	return after
@@ -184,15 +188,17 @@ func (p *editedFleet) look() map[string]sight {
 	return sights
 }
 
-// observe is look, for a tree that compiles.
+// observe is look, with the states of each minion whose highstate compiles.
 func (p *editedFleet) observe() map[string]sight {
 	sights := p.look()
-	var compiled map[string][]map[string]any
+	var compiled map[string][]any
 	p.decode(&compiled, "exec", "--static", "*", "state.show_lowstate")
 	for minion, states := range compiled {
 		for _, state := range states {
-			delete(state, "order")
-			sights[minion].states[fmt.Sprint(state)] = true
+			if low, ok := state.(map[string]any); ok {
+				delete(low, "order")
+				sights[minion].states[fmt.Sprint(low)] = true
+			}
 		}
 	}
 	return sights
