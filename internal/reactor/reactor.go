@@ -127,7 +127,7 @@ func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event)
 
 // firstLines has one line for each of the faults that err joins.
 func firstLines(err error) (lines []string) {
-	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // Only the outermost join counts.
+	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {
 		line, _, _ := strings.Cut(err.Error(), "\n")
 		return []string{line}
