@@ -25,11 +25,12 @@ const (
 	minPause = 25 * time.Millisecond
 	maxPause = time.Second
 
-	reloadInterval = time.Second
-	rescanInterval = 30 * time.Second
-	tidyInterval   = time.Hour
-	keepRevisions  = 30 * 24 * time.Hour
-	reportPage     = 500
+	reloadInterval  = time.Second
+	rescanInterval  = 30 * time.Second
+	tidyInterval    = time.Hour
+	keepRevisions   = 30 * 24 * time.Hour
+	catchUpPatience = 10 * time.Second
+	reportPage      = 500
 )
 
 // Controller is a master's auto-apply.
@@ -231,6 +232,26 @@ func (c *Controller) learn(ctx context.Context) error {
 		})
 		if err != nil || len(reports) < reportPage {
 			return err
+		}
+	}
+}
+
+// catchUp waits until the loop has learnt of the runs that have returned, so that whoever
+// asks straight after a highstate gets an answer that knows of it. A busy loop is not waited for long.
+func (c *Controller) catchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
+	defer cancel()
+	_, awaited, err := c.Ledger.ReportSpan()
+	for err == nil && awaited > 0 {
+		changed := c.Ledger.Changed()
+		var oldest int64
+		if oldest, _, err = c.Ledger.ReportSpan(); oldest == 0 || oldest > awaited {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
 		}
 	}
 }

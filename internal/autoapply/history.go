@@ -41,7 +41,8 @@ type verdictRecord struct {
 	Canary   bool           `value:"canary,omitempty"`
 }
 
-func (c *Controller) history(_ context.Context, _ decl.Reader, a historyArgs) (records []revisionRecord, _ error) {
+func (c *Controller) history(ctx context.Context, _ decl.Reader, a historyArgs) (records []revisionRecord, _ error) {
+	c.catchUp(ctx)
 	revisions, err := c.revisionsFor(a)
 	if err != nil {
 		return nil, err

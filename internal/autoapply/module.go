@@ -20,6 +20,7 @@ func (c *Controller) Module() decl.Module {
 			Name: name, Doc: doc,
 			Run: func(ctx context.Context, w decl.Writer, _ decl.NoArgs) (result value.Value, err error) {
 				defer c.nudge()
+				c.catchUp(ctx)
 				err = c.step(ctx, func(s *rollout.Step) error {
 					result = act(s)
 					note(s, s.Revision.Seq, strings.TrimPrefix(name, "auto_apply."), "user", runner.RequesterOf(w.Env).User)

@@ -28,6 +28,7 @@ type planArgs struct {
 
 // plan nominates as for a new revision, and has the nominees do a dry run. It stores nothing of the rollout.
 func (c *Controller) plan(ctx context.Context, w decl.Writer, a planArgs) (decl.Result, error) {
+	c.catchUp(ctx)
 	minions, err := c.planTargets(a)
 	if err != nil {
 		return decl.Result{}, err

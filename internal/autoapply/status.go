@@ -104,6 +104,7 @@ func (c *Controller) savedSince(ctx context.Context, view ledger.View) ([]ledger
 }
 
 func (c *Controller) status(ctx context.Context, _ decl.Reader, a statusArgs) (status *value.Map, _ error) {
+	c.catchUp(ctx)
 	accepted, err1 := c.Ledger.AllFacts(false, false)
 	waiting, err2 := c.waitingCauses(ctx, a.Rescan)
 	if err := cmp.Or(err1, err2); err != nil {

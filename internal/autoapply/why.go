@@ -43,6 +43,7 @@ type whyAnswer struct {
 }
 
 func (c *Controller) why(ctx context.Context, _ decl.Reader, a whyArgs) (answer whyAnswer, _ error) {
+	c.catchUp(ctx)
 	if err := c.checkAccepted(a.Minion); err != nil {
 		return answer, err
 	}

@@ -36,6 +36,12 @@ func (l *Ledger) Reports(limit int) ([]Report, error) {
 		func(r *Report) []any { return []any{&r.ID, &r.Minion, &r.JID, &r.State, findingsColumn{&r.Findings}} })
 }
 
+// ReportSpan returns the ids of the oldest and the newest report, or 0 if there is none.
+func (l *Ledger) ReportSpan() (oldest, newest int64, err error) {
+	_, err = l.db.Read().Get(`SELECT coalesce((SELECT min(id) FROM reports), 0), coalesce((SELECT max(id) FROM reports), 0)`, nil, &oldest, &newest)
+	return oldest, newest, err
+}
+
 // findingsColumn scans findings. Those that cannot be read count as none, and so block nothing.
 type findingsColumn struct{ into **wire.Findings }
 
