@@ -143,7 +143,7 @@ func TestAnOutageOfTheAuditTableIsShownAndRetried(t *testing.T) {
 	a.db.Start()
 	a.save("ntp", "")
 	a.awaitApplied("ntp")
-	printed{t, a.ask("status")}.lacks("audit table audit")
+	printed{t, a.ask("status")}.lacks(`"audit table audit":`, "cannot connect")
 
 	// A source that is taken out of the settings takes its fault with it.
 	a.db.Stop()
