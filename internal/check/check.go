@@ -69,7 +69,7 @@ func (c *checker) checkPillar(ctx context.Context) error {
 	if err := c.checkFiles(ctx, decl.NewEnv(services)); err != nil {
 		return err
 	}
-	compiled, err := pillar.Compile(ctx, decl.NewEnv(services), c.Pillar, false)
+	compiled, err := pillar.Compile(ctx, decl.NewEnv(services), c.Pillar, pillar.Options{})
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,11 @@ type Minion struct {
 	PillarIncludesOverrideSLS bool   `opt:"pillar_includes_override_sls" default:"false"`
 	PillarRaiseOnMissing      bool   `opt:"pillar_raise_on_missing" default:"false"`
 
+	ExtPillar        []value.Value `opt:"ext_pillar" default:"[]"`
+	ExtPillarFirst   bool          `opt:"ext_pillar_first" default:"false"`
+	ExcludeExtPillar []string      `opt:"exclude_ext_pillar" default:"[]"`
+	ExternalTimeout  time.Duration `opt:"external_timeout_seconds" default:"60"`
+
 	SaltEnv            string     `opt:"saltenv"`
 	LockSaltEnv        bool       `opt:"lock_saltenv" default:"false"`
 	StateTop           string     `opt:"state_top" default:"top.sls"`

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/builtin"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/host"
@@ -22,6 +23,8 @@ import (
 
 // agent is what every process of a minion has.
 type agent struct {
+	external extpillar.Sources // for a masterless minion's pillar
+
 	escapes  files.Escapes
 	config   *config.Minion
 	registry *decl.Registry

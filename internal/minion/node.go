@@ -67,7 +67,7 @@ func (n *node) compile(ctx context.Context, r decl.PillarRequest, message *wire.
 		defer roots.Close()
 		roots.Escapes = &n.escapes
 		env := decl.NewEnv(decl.Services{Config: c, Registry: n.registry, Node: n, Files: roots, Log: n.log, Mine: mine{n}})
-		return pillar.Compile(context.WithValue(ctx, compilingKey{}, true), env, r, false)
+		return pillar.Compile(context.WithValue(ctx, compilingKey{}, true), env, r, pillar.Options{External: &n.external})
 	}
 	grains, err := n.Grains(ctx)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package pillar compiles a minion's pillar from the pillar roots.
+// Package pillar compiles a minion's pillar from the pillar roots and the external sources.
 package pillar
 
 import (
@@ -20,17 +20,20 @@ const ErrorsKey = "_errors"
 
 const maxIncludeDepth = 200
 
+// Options are what differs between the places where pillar is compiled.
+type Options struct {
+	// SafeErrors makes the listed errors quote nothing from files or sources. The whole error is logged.
+	SafeErrors bool
+	// External reads ext_pillar. If it is nil, that setting is passed over.
+	External External
+}
+
 // Compile returns the pillar of the minion env.Config.ID, from the roots in
-// env.Files. Files that fail are listed under ErrorsKey. With safeErrors those
-// messages quote nothing from the files, and the whole error is logged.
-func Compile(ctx context.Context, env *decl.Env, req decl.PillarRequest, safeErrors bool) (*value.Map, error) {
+// env.Files and the external sources. What fails is listed under ErrorsKey.
+func Compile(ctx context.Context, env *decl.Env, req decl.PillarRequest, o Options) (*value.Map, error) {
 	strategy, err := value.ParseStrategy(env.Config.PillarMergingStrategy)
 	if err != nil {
 		return nil, env.Config.Errorf("pillar_source_merging_strategy", "%w", err)
-	}
-	c := compiler{
-		env: env, tree: top.NewTree(env), strategy: strategy, safeErrors: safeErrors, override: req.Override,
-		done: map[rendering]*value.Map{}, active: map[string]*value.Map{},
 	}
 	saltenv, pillarenv := cmp.Or(req.SaltEnv, env.Config.SaltEnv), cmp.Or(req.PillarEnv, env.Config.PillarEnv)
 	if req.PillarEnv == "" && env.Config.PillarEnvFromSaltEnv {
@@ -44,9 +47,18 @@ func Compile(ctx context.Context, env *decl.Env, req decl.PillarRequest, safeErr
 	if strategy == value.MergeNone {
 		pillarenv = cmp.Or(pillarenv, saltenv, "base")
 	}
-	c.visible = value.CopyMap(req.Override)
-	env.SetPillar(c.visible)
-	pillar := c.compile(ctx, pillarenv)
+	req.SaltEnv, req.PillarEnv = saltenv, pillarenv
+	c := newCompiler(env, req, o, strategy)
+	var pillar *value.Map
+	if env.Config.ExtPillarFirst {
+		pillar = value.NewMap()
+		c.addExternal(ctx, pillar)
+		c.merge(c.visible, pillar)
+		c.merge(pillar, c.compile(ctx, pillarenv))
+	} else {
+		pillar = c.compile(ctx, pillarenv)
+		c.addExternal(ctx, pillar)
+	}
 	c.merge(pillar, req.Override)
 	if len(c.failures) > 0 {
 		pillar.Set(ErrorsKey, value.Strings(c.failures))
@@ -55,17 +67,26 @@ func Compile(ctx context.Context, env *decl.Env, req decl.PillarRequest, safeErr
 }
 
 type compiler struct {
-	env        *decl.Env
-	tree       *top.Tree
-	strategy   value.Strategy
-	safeErrors bool
-	failures   []string
-	override   *value.Map
+	Options
+	env      *decl.Env
+	request  decl.PillarRequest
+	tree     *top.Tree
+	strategy value.Strategy
+	failures []string
 	// visible is the pillar that templates see. As in Salt, it holds what earlier files gave only on a masterless minion.
 	visible *value.Map
 	done    map[rendering]*value.Map
 	// active holds the own keys of the files whose includes are being read, which is what a cycle gets.
 	active map[string]*value.Map
+}
+
+func newCompiler(env *decl.Env, req decl.PillarRequest, o Options, strategy value.Strategy) *compiler {
+	c := &compiler{
+		Options: o, env: env, request: req, tree: top.NewTree(env), strategy: strategy,
+		visible: value.CopyMap(req.Override), done: map[rendering]*value.Map{}, active: map[string]*value.Map{},
+	}
+	env.SetPillar(c.visible)
+	return c
 }
 
 type rendering struct {
@@ -88,7 +109,7 @@ func (c *compiler) compile(ctx context.Context, pillarenv string) *value.Map {
 				c.merge(pillar, data)
 				if c.env.Config.Masterless() {
 					c.merge(c.visible, data)
-					c.merge(c.visible, c.override)
+					c.merge(c.visible, c.request.Override)
 				}
 			}
 		}
@@ -195,7 +216,7 @@ func (c *compiler) withIncludes(ctx context.Context, own *value.Map, includes []
 
 func (c *compiler) missing(ctx context.Context, ref top.Ref) {
 	message := fmt.Sprintf("Specified SLS '%s' in environment '%s' is not available on the salt master (named at %s)", ref.SLS, ref.SaltEnv, ref.At)
-	if c.safeErrors { // a hint could name another minion's file
+	if c.SafeErrors { // a hint could name another minion's file
 		c.env.Log.Error(message, "minion", c.env.Config.ID)
 	} else {
 		message += c.tree.Hint(ctx, ref)
@@ -209,7 +230,7 @@ func (c *compiler) failSLS(ref top.Ref, err error) {
 
 func (c *compiler) fail(what string, err error) {
 	message := fmt.Sprintf("%s: %v", what, err)
-	if c.safeErrors {
+	if c.SafeErrors {
 		c.env.Log.Error(message, "minion", c.env.Config.ID)
 		message = what + ". Please see master log for details."
 		if fault, ok := errors.AsType[*diag.Error](err); ok && fault.At.File != "" {

@@ -16,7 +16,7 @@ func compile(t *testing.T, config string, safe bool, override *value.Map, files 
 		files["top.sls"] = "base: {'*': [a, b]}"
 	}
 	env := decltest.NewEnv(t, decltest.Setup{Files: files, Config: config})
-	compiled, err := pillar.Compile(t.Context(), env, decl.PillarRequest{Override: override}, safe)
+	compiled, err := pillar.Compile(t.Context(), env, decl.PillarRequest{Override: override}, pillar.Options{SafeErrors: safe})
 	if err != nil {
 		t.Fatal(err)
 	}

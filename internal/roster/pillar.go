@@ -24,7 +24,7 @@ func (r *Roster) CompilePillarFrom(
 ) (*value.Map, error) {
 	return r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
 		env.Files, env.Reads = cmp.Or(snapshot, env.Files), reads
-		return pillar.Compile(ctx, env, request, r.config.PillarSafeRenderError)
+		return pillar.Compile(ctx, env, request, pillar.Options{SafeErrors: r.config.PillarSafeRenderError, External: &r.External})
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -27,6 +28,8 @@ const MaxGrains = 1 << 20
 type Roster struct {
 	// Runners are what pillar templates call through saltutil.runner. They are set before the master serves.
 	Runners decl.Runners
+	// External are the sources of ext_pillar. They too are completed before the master serves.
+	External extpillar.Sources
 
 	config   *config.Master
 	ledger   *ledger.Ledger
