@@ -27,6 +27,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
 	"github.com/brine-cm/brine/internal/mod/pkg"
+	"github.com/brine-cm/brine/internal/mod/publish"
 	"github.com/brine-cm/brine/internal/mod/random"
 	"github.com/brine-cm/brine/internal/mod/saltutil"
 	"github.com/brine-cm/brine/internal/mod/schedule"
@@ -74,6 +75,7 @@ func Modules() []decl.Module {
 		network.Module,
 		pillar.Module,
 		pkg.Module,
+		publish.Module,
 		random.Module,
 		saltutil.Module(),
 		schedule.Module(),

@@ -161,6 +161,8 @@ type Master struct {
 	AutosignGrainsDir     string        `opt:"autosign_grains_dir,path"`
 	AutosignMinutes       int           `opt:"autosign_timeout" default:"120"`
 	PermissivePKIAccess   bool          `opt:"permissive_pki_access" default:"false"`
+	Peer                  *value.Map    `opt:"peer" default:"{}"`
+	PeerRun               *value.Map    `opt:"peer_run" default:"{}"`
 	AutoApply             value.Value   `opt:"auto_apply"`
 	PillarSafeRenderError bool          `opt:"pillar_safe_render_error" default:"true"`
 }

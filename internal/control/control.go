@@ -50,7 +50,7 @@ func (s *server) Follow(r *wire.FollowRequest, stream grpc.ServerStreamingServer
 }
 
 func (s *server) Run(ctx context.Context, r *wire.RunRequest) (*wire.RunReply, error) {
-	return s.Runners.Start(ctx, r.GetJob(), r.GetAsync())
+	return s.Runners.Start(ctx, r.GetJob(), r.GetAsync(), "")
 }
 
 func (s *server) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer[wire.Event]) (err error) {

@@ -34,6 +34,10 @@ type Services struct {
 	Daemon Daemon
 	// Master is nil on a masterless minion.
 	Master Master
+	// Publisher is nil except on a minion with a master.
+	Publisher Publisher
+	// Peer is the minion that published this job, as the master knows it, or "".
+	Peer string
 	// Mine is nil where there is neither a minion nor a master.
 	Mine Mine
 	// Runners is nil except on a master.

@@ -84,8 +84,13 @@ func (d *Dispatcher) Submit(ctx context.Context, s *wire.Submission) (*wire.Rece
 	if err != nil {
 		return nil, err
 	}
+	return d.Commit(ctx, order, s.GetPreview())
+}
+
+// Commit stores and sends a prepared job. A preview only gets its receipt.
+func (d *Dispatcher) Commit(ctx context.Context, order ledger.Order, preview bool) (*wire.Receipt, error) {
 	receipt := &wire.Receipt{Minions: order.Minions, Missing: order.Missing}
-	if s.GetPreview() || len(order.Minions) == 0 {
+	if preview || len(order.Minions) == 0 {
 		return receipt, nil
 	}
 	offers, err := d.ledger.Submit(ctx, order)

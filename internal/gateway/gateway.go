@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
 
+	"github.com/brine-cm/brine/internal/access"
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/dispatch"
@@ -46,12 +47,14 @@ type Services struct {
 	Pillar     *fileserver.Server
 	AutoApply  *autoapply.Controller
 	Dispatcher *dispatch.Dispatcher
+	Gate       *access.Gate
 	Log        *slog.Logger
 }
 
 type gateway struct {
 	wire.UnimplementedFleetServer
 	Services
+	peers      access.Peers
 	enrolments *rate.Limiter
 	limiters   sync.Map // of a minion's id to its *rate.Limiter
 	queries    sync.Map // the same, for reading the mine
@@ -64,6 +67,9 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 		return nil, err
 	}
 	g := &gateway{Services: s, enrolments: rate.NewLimiter(enrolmentsPerSecond, max(1, s.Config.MaxPendingKeys))}
+	if g.peers, err = access.ParsePeers(s.Config); err != nil {
+		return nil, err
+	}
 	server := grpc.NewServer(
 		grpc.Creds(credentials.NewTLS(tls)),
 		grpc.InTapHandle(g.admit),

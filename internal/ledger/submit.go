@@ -27,6 +27,8 @@ type Order struct {
 	Failhard  bool
 	// Tracked makes the end of each target a Report, whatever that end is.
 	Tracked bool
+	// Origin, if set, names the request, so that it is committed once. A repeat gets the first one's jid.
+	Origin string
 }
 
 // Offer is a job that is due to be sent to a minion.
@@ -51,19 +53,25 @@ func (l *Ledger) Submit(ctx context.Context, order Order) (offers []Offer, err e
 }
 
 func submit(tx sqldb.Tx, order Order) ([]Offer, error) {
+	spec := order.Job
+	if order.Origin != "" {
+		if seen, err := tx.Get(`SELECT jid FROM jobs WHERE origin = $1`, sqldb.Args(order.Origin), &spec.Jid); seen || err != nil {
+			return nil, err
+		}
+	}
 	jid, err := nextID(tx)
 	if err != nil {
 		return nil, err
 	}
-	spec := order.Job
 	spec.Jid = string(jid)
 	encoded, err := proto.Marshal(spec)
 	if err != nil {
 		return nil, err
 	}
-	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, tracked, changed_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, order.Tracked, now())
+	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, tracked, changed_at, origin)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''))`,
+		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, order.Tracked, now(),
+		order.Origin)
 	for _, minion := range order.Minions {
 		if err == nil {
 			err = tx.Do(`INSERT INTO targets (jid, minion, state) VALUES ($1, $2, $3)`, jid, minion, job.Pending)

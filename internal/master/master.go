@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/brine-cm/brine/internal/access"
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/builtin"
 	"github.com/brine-cm/brine/internal/client"
@@ -82,6 +83,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher, Runners: runners})
 	fleet, err := gateway.NewServer(gateway.Services{
 		Config: c, Ledger: book, Roster: minions, Files: states, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
+		Gate: &access.Gate{Roster: minions, Dispatcher: dispatcher, Runners: runners},
 	}, cluster)
 	if err != nil {
 		return err

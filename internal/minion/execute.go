@@ -65,6 +65,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 	}
 	view := &jobView{node: n, spec: spec}
 	services.Node, services.Files, services.Master = view, files.NewRemote(view, n.config.CacheDir), n.link
+	services.Publisher, services.Peer = n, spec.GetPeer()
 	env := decl.NewEnv(services)
 	var tracker *converge.Tracker
 	if n.needsOf(spec).stateRun != nil {

@@ -58,7 +58,7 @@ func (m MineReader) FindPacked(ctx context.Context, q decl.MineQuery) (*wire.Min
 		return nil, fmt.Errorf("one query may name %d mine entries", wire.MaxMineEntries)
 	}
 	if m.minion != nil {
-		q.Kind = exactInPillar(q.Kind)
+		q.Kind = q.Kind.ExactInPillar()
 	}
 	wanted, err := m.roster.Parse(q.Target, q.Kind, "")
 	if err != nil {
@@ -71,18 +71,6 @@ func (m MineReader) FindPacked(ctx context.Context, q decl.MineQuery) (*wire.Min
 		}
 	}
 	return s.found, nil
-}
-
-// exactInPillar keeps a minion from reading the pillar of others, letter by letter, with patterns.
-func exactInPillar(kind target.Kind) target.Kind {
-	switch kind {
-	case target.Pillar, target.PillarPCRE:
-		return target.PillarExact
-	case target.Compound:
-		return target.CompoundPillarExact
-	default:
-		return kind
-	}
 }
 
 // readers is an entry's allow_tgt.

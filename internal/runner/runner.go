@@ -69,8 +69,8 @@ func (s *Services) ownJob(spec *wire.Job) *wire.Job {
 	return spec
 }
 
-// Start answers a Query at once, unless async is set. Anything else becomes a job.
-func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool) (*wire.RunReply, error) {
+// Start answers a Query at once, unless async is set. Anything else becomes a job, with the origin of ledger.Order.
+func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool, origin string) (*wire.RunReply, error) {
 	if len(spec.GetCalls()) != 1 || spec.GetCompound() {
 		return nil, errors.New("a job on the master calls one function")
 	}
@@ -83,7 +83,9 @@ func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool) (*wire.
 		result := r.call(ctx, spec, slog.New(warnings))
 		return &wire.RunReply{Result: result, Warnings: warnings.lines}, nil
 	}
-	if _, err := r.Ledger.Submit(ctx, ledger.OnMaster(r.ownJob(spec))); err != nil {
+	order := ledger.OnMaster(r.ownJob(spec))
+	order.Origin = origin
+	if _, err := r.Ledger.Submit(ctx, order); err != nil {
 		return nil, fmt.Errorf("the job was not started, because the ledger could not store it: %w", err)
 	}
 	return &wire.RunReply{Jid: spec.GetJid()}, nil

@@ -181,3 +181,15 @@ func wordsOf(expr value.Value) (words []string, err error) {
 	}
 	return words, nil
 }
+
+// ExactInPillar returns the kind that keeps a minion from reading the pillar of others, letter by letter, with patterns.
+func (k Kind) ExactInPillar() Kind {
+	switch k {
+	case Pillar, PillarPCRE:
+		return PillarExact
+	case Compound:
+		return CompoundPillarExact
+	default:
+		return k
+	}
+}

@@ -758,6 +758,143 @@ func (x *MinionEvent) GetKey() string {
 	return ""
 }
 
+type Publication struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Call          *Call                  `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
+	Target        []byte                 `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"` // packed; without it, the call is one of the master's functions
+	TargetType    string                 `protobuf:"bytes,3,opt,name=target_type,json=targetType,proto3" json:"target_type,omitempty"`
+	TimeoutMs     int64                  `protobuf:"varint,4,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	Key           string                 `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"` // the same for each attempt to send one job
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Publication) Reset() {
+	*x = Publication{}
+	mi := &file_fleet_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Publication) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Publication) ProtoMessage() {}
+
+func (x *Publication) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Publication.ProtoReflect.Descriptor instead.
+func (*Publication) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Publication) GetCall() *Call {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *Publication) GetTarget() []byte {
+	if x != nil {
+		return x.Target
+	}
+	return nil
+}
+
+func (x *Publication) GetTargetType() string {
+	if x != nil {
+		return x.TargetType
+	}
+	return ""
+}
+
+func (x *Publication) GetTimeoutMs() int64 {
+	if x != nil {
+		return x.TimeoutMs
+	}
+	return 0
+}
+
+func (x *Publication) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+// Once a job has started, the first message may hold only its jid.
+type PeerReturn struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Jid           string                 `protobuf:"bytes,1,opt,name=jid,proto3" json:"jid,omitempty"`
+	Minion        string                 `protobuf:"bytes,2,opt,name=minion,proto3" json:"minion,omitempty"`
+	Result        *Result                `protobuf:"bytes,3,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PeerReturn) Reset() {
+	*x = PeerReturn{}
+	mi := &file_fleet_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PeerReturn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PeerReturn) ProtoMessage() {}
+
+func (x *PeerReturn) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PeerReturn.ProtoReflect.Descriptor instead.
+func (*PeerReturn) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *PeerReturn) GetJid() string {
+	if x != nil {
+		return x.Jid
+	}
+	return ""
+}
+
+func (x *PeerReturn) GetMinion() string {
+	if x != nil {
+		return x.Minion
+	}
+	return ""
+}
+
+func (x *PeerReturn) GetResult() *Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
 type PillarRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Grains        []byte                 `protobuf:"bytes,1,opt,name=grains,proto3" json:"grains,omitempty"` // packed map
@@ -773,7 +910,7 @@ type PillarRequest struct {
 
 func (x *PillarRequest) Reset() {
 	*x = PillarRequest{}
-	mi := &file_fleet_proto_msgTypes[12]
+	mi := &file_fleet_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -785,7 +922,7 @@ func (x *PillarRequest) String() string {
 func (*PillarRequest) ProtoMessage() {}
 
 func (x *PillarRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[12]
+	mi := &file_fleet_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -798,7 +935,7 @@ func (x *PillarRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PillarRequest.ProtoReflect.Descriptor instead.
 func (*PillarRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{12}
+	return file_fleet_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PillarRequest) GetGrains() []byte {
@@ -859,7 +996,7 @@ type PillarReply struct {
 
 func (x *PillarReply) Reset() {
 	*x = PillarReply{}
-	mi := &file_fleet_proto_msgTypes[13]
+	mi := &file_fleet_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +1008,7 @@ func (x *PillarReply) String() string {
 func (*PillarReply) ProtoMessage() {}
 
 func (x *PillarReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[13]
+	mi := &file_fleet_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +1021,7 @@ func (x *PillarReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PillarReply.ProtoReflect.Descriptor instead.
 func (*PillarReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{13}
+	return file_fleet_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PillarReply) GetPillar() []byte {
@@ -905,7 +1042,7 @@ type ManifestRequest struct {
 
 func (x *ManifestRequest) Reset() {
 	*x = ManifestRequest{}
-	mi := &file_fleet_proto_msgTypes[14]
+	mi := &file_fleet_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -917,7 +1054,7 @@ func (x *ManifestRequest) String() string {
 func (*ManifestRequest) ProtoMessage() {}
 
 func (x *ManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[14]
+	mi := &file_fleet_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -930,7 +1067,7 @@ func (x *ManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestRequest.ProtoReflect.Descriptor instead.
 func (*ManifestRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{14}
+	return file_fleet_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ManifestRequest) GetKnown() string {
@@ -966,7 +1103,7 @@ type ManifestReply struct {
 
 func (x *ManifestReply) Reset() {
 	*x = ManifestReply{}
-	mi := &file_fleet_proto_msgTypes[15]
+	mi := &file_fleet_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1115,7 @@ func (x *ManifestReply) String() string {
 func (*ManifestReply) ProtoMessage() {}
 
 func (x *ManifestReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[15]
+	mi := &file_fleet_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1128,7 @@ func (x *ManifestReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestReply.ProtoReflect.Descriptor instead.
 func (*ManifestReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{15}
+	return file_fleet_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ManifestReply) GetDigest() string {
@@ -1032,7 +1169,7 @@ type Manifest struct {
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_fleet_proto_msgTypes[16]
+	mi := &file_fleet_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1044,7 +1181,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[16]
+	mi := &file_fleet_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1057,7 +1194,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{16}
+	return file_fleet_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Manifest) GetEnvironments() []*Environment {
@@ -1077,7 +1214,7 @@ type Environment struct {
 
 func (x *Environment) Reset() {
 	*x = Environment{}
-	mi := &file_fleet_proto_msgTypes[17]
+	mi := &file_fleet_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1089,7 +1226,7 @@ func (x *Environment) String() string {
 func (*Environment) ProtoMessage() {}
 
 func (x *Environment) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[17]
+	mi := &file_fleet_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1102,7 +1239,7 @@ func (x *Environment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Environment.ProtoReflect.Descriptor instead.
 func (*Environment) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{17}
+	return file_fleet_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Environment) GetName() string {
@@ -1132,7 +1269,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_fleet_proto_msgTypes[18]
+	mi := &file_fleet_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1144,7 +1281,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[18]
+	mi := &file_fleet_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1157,7 +1294,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{18}
+	return file_fleet_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Entry) GetPath() []byte {
@@ -1205,7 +1342,7 @@ type BlobsRequest struct {
 
 func (x *BlobsRequest) Reset() {
 	*x = BlobsRequest{}
-	mi := &file_fleet_proto_msgTypes[19]
+	mi := &file_fleet_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1354,7 @@ func (x *BlobsRequest) String() string {
 func (*BlobsRequest) ProtoMessage() {}
 
 func (x *BlobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[19]
+	mi := &file_fleet_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1367,7 @@ func (x *BlobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobsRequest.ProtoReflect.Descriptor instead.
 func (*BlobsRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{19}
+	return file_fleet_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BlobsRequest) GetDigest() string {
@@ -1258,7 +1395,7 @@ type BlobChunk struct {
 
 func (x *BlobChunk) Reset() {
 	*x = BlobChunk{}
-	mi := &file_fleet_proto_msgTypes[20]
+	mi := &file_fleet_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1270,7 +1407,7 @@ func (x *BlobChunk) String() string {
 func (*BlobChunk) ProtoMessage() {}
 
 func (x *BlobChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[20]
+	mi := &file_fleet_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1283,7 +1420,7 @@ func (x *BlobChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobChunk.ProtoReflect.Descriptor instead.
 func (*BlobChunk) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{20}
+	return file_fleet_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BlobChunk) GetData() []byte {
@@ -1352,7 +1489,20 @@ const file_fleet_proto_rawDesc = "" +
 	"\vMinionEvent\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x10\n" +
-	"\x03key\x18\x03 \x01(\tR\x03key\"\xc5\x01\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\"\x9b\x01\n" +
+	"\vPublication\x12\"\n" +
+	"\x04call\x18\x01 \x01(\v2\x0e.brine.v1.CallR\x04call\x12\x16\n" +
+	"\x06target\x18\x02 \x01(\fR\x06target\x12\x1f\n" +
+	"\vtarget_type\x18\x03 \x01(\tR\n" +
+	"targetType\x12\x1d\n" +
+	"\n" +
+	"timeout_ms\x18\x04 \x01(\x03R\ttimeoutMs\x12\x10\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\"`\n" +
+	"\n" +
+	"PeerReturn\x12\x10\n" +
+	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x16\n" +
+	"\x06minion\x18\x02 \x01(\tR\x06minion\x12(\n" +
+	"\x06result\x18\x03 \x01(\v2\x10.brine.v1.ResultR\x06result\"\xc5\x01\n" +
 	"\rPillarRequest\x12\x16\n" +
 	"\x06grains\x18\x01 \x01(\fR\x06grains\x12\x18\n" +
 	"\asaltenv\x18\x02 \x01(\tR\asaltenv\x12\x1c\n" +
@@ -1389,7 +1539,7 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\"3\n" +
 	"\tBlobChunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\bR\x04last2\xf7\x03\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last2\xb1\x04\n" +
 	"\x05Fleet\x127\n" +
 	"\x05Enrol\x12\x16.brine.v1.EnrolRequest\x1a\x14.brine.v1.EnrolReply(\x01\x12+\n" +
 	"\aSession\x12\f.brine.v1.Up\x1a\x0e.brine.v1.Down(\x010\x01\x12;\n" +
@@ -1399,7 +1549,8 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06Report\x12\x10.brine.v1.OwnJob\x1a\x0e.brine.v1.Done\x122\n" +
 	"\tSendEvent\x12\x15.brine.v1.MinionEvent\x1a\x0e.brine.v1.Done\x125\n" +
 	"\bSyncMine\x12\x13.brine.v1.MineOffer\x1a\x14.brine.v1.MineWanted\x126\n" +
-	"\aGetMine\x12\x13.brine.v1.MineQuery\x1a\x16.brine.v1.MineFindingsB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"\aGetMine\x12\x13.brine.v1.MineQuery\x1a\x16.brine.v1.MineFindings\x128\n" +
+	"\aPublish\x12\x15.brine.v1.Publication\x1a\x14.brine.v1.PeerReturn0\x01B)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_fleet_proto_rawDescOnce sync.Once
@@ -1413,7 +1564,7 @@ func file_fleet_proto_rawDescGZIP() []byte {
 	return file_fleet_proto_rawDescData
 }
 
-var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_fleet_proto_goTypes = []any{
 	(*Done)(nil),            // 0: brine.v1.Done
 	(*EnrolRequest)(nil),    // 1: brine.v1.EnrolRequest
@@ -1427,59 +1578,66 @@ var file_fleet_proto_goTypes = []any{
 	(*Return)(nil),          // 9: brine.v1.Return
 	(*OwnJob)(nil),          // 10: brine.v1.OwnJob
 	(*MinionEvent)(nil),     // 11: brine.v1.MinionEvent
-	(*PillarRequest)(nil),   // 12: brine.v1.PillarRequest
-	(*PillarReply)(nil),     // 13: brine.v1.PillarReply
-	(*ManifestRequest)(nil), // 14: brine.v1.ManifestRequest
-	(*ManifestReply)(nil),   // 15: brine.v1.ManifestReply
-	(*Manifest)(nil),        // 16: brine.v1.Manifest
-	(*Environment)(nil),     // 17: brine.v1.Environment
-	(*Entry)(nil),           // 18: brine.v1.Entry
-	(*BlobsRequest)(nil),    // 19: brine.v1.BlobsRequest
-	(*BlobChunk)(nil),       // 20: brine.v1.BlobChunk
-	(*Job)(nil),             // 21: brine.v1.Job
-	(*Result)(nil),          // 22: brine.v1.Result
-	(*View)(nil),            // 23: brine.v1.View
-	(*MineOffer)(nil),       // 24: brine.v1.MineOffer
-	(*MineQuery)(nil),       // 25: brine.v1.MineQuery
-	(*MineWanted)(nil),      // 26: brine.v1.MineWanted
-	(*MineFindings)(nil),    // 27: brine.v1.MineFindings
+	(*Publication)(nil),     // 12: brine.v1.Publication
+	(*PeerReturn)(nil),      // 13: brine.v1.PeerReturn
+	(*PillarRequest)(nil),   // 14: brine.v1.PillarRequest
+	(*PillarReply)(nil),     // 15: brine.v1.PillarReply
+	(*ManifestRequest)(nil), // 16: brine.v1.ManifestRequest
+	(*ManifestReply)(nil),   // 17: brine.v1.ManifestReply
+	(*Manifest)(nil),        // 18: brine.v1.Manifest
+	(*Environment)(nil),     // 19: brine.v1.Environment
+	(*Entry)(nil),           // 20: brine.v1.Entry
+	(*BlobsRequest)(nil),    // 21: brine.v1.BlobsRequest
+	(*BlobChunk)(nil),       // 22: brine.v1.BlobChunk
+	(*Job)(nil),             // 23: brine.v1.Job
+	(*Result)(nil),          // 24: brine.v1.Result
+	(*Call)(nil),            // 25: brine.v1.Call
+	(*View)(nil),            // 26: brine.v1.View
+	(*MineOffer)(nil),       // 27: brine.v1.MineOffer
+	(*MineQuery)(nil),       // 28: brine.v1.MineQuery
+	(*MineWanted)(nil),      // 29: brine.v1.MineWanted
+	(*MineFindings)(nil),    // 30: brine.v1.MineFindings
 }
 var file_fleet_proto_depIdxs = []int32{
 	4,  // 0: brine.v1.Down.welcome:type_name -> brine.v1.Welcome
 	5,  // 1: brine.v1.Down.offer:type_name -> brine.v1.Offer
-	21, // 2: brine.v1.Offer.job:type_name -> brine.v1.Job
+	23, // 2: brine.v1.Offer.job:type_name -> brine.v1.Job
 	7,  // 3: brine.v1.Up.hello:type_name -> brine.v1.Hello
 	8,  // 4: brine.v1.Up.progress:type_name -> brine.v1.Progress
 	9,  // 5: brine.v1.Up.return:type_name -> brine.v1.Return
-	22, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
-	21, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
-	22, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
-	23, // 9: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
-	17, // 10: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
-	18, // 11: brine.v1.Environment.entries:type_name -> brine.v1.Entry
-	1,  // 12: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
-	6,  // 13: brine.v1.Fleet.Session:input_type -> brine.v1.Up
-	12, // 14: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
-	14, // 15: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
-	19, // 16: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
-	10, // 17: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
-	11, // 18: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
-	24, // 19: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
-	25, // 20: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
-	2,  // 21: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
-	3,  // 22: brine.v1.Fleet.Session:output_type -> brine.v1.Down
-	13, // 23: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
-	15, // 24: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
-	20, // 25: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
-	0,  // 26: brine.v1.Fleet.Report:output_type -> brine.v1.Done
-	0,  // 27: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
-	26, // 28: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
-	27, // 29: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
-	21, // [21:30] is the sub-list for method output_type
-	12, // [12:21] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	24, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
+	23, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
+	24, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
+	25, // 9: brine.v1.Publication.call:type_name -> brine.v1.Call
+	24, // 10: brine.v1.PeerReturn.result:type_name -> brine.v1.Result
+	26, // 11: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
+	19, // 12: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
+	20, // 13: brine.v1.Environment.entries:type_name -> brine.v1.Entry
+	1,  // 14: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
+	6,  // 15: brine.v1.Fleet.Session:input_type -> brine.v1.Up
+	14, // 16: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
+	16, // 17: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
+	21, // 18: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
+	10, // 19: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
+	11, // 20: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
+	27, // 21: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
+	28, // 22: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
+	12, // 23: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
+	2,  // 24: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
+	3,  // 25: brine.v1.Fleet.Session:output_type -> brine.v1.Down
+	15, // 26: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
+	17, // 27: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
+	22, // 28: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
+	0,  // 29: brine.v1.Fleet.Report:output_type -> brine.v1.Done
+	0,  // 30: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
+	29, // 31: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
+	30, // 32: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
+	13, // 33: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
+	24, // [24:34] is the sub-list for method output_type
+	14, // [14:24] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_fleet_proto_init() }
@@ -1506,7 +1664,7 @@ func file_fleet_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleet_proto_rawDesc), len(file_fleet_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

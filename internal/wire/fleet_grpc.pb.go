@@ -31,6 +31,7 @@ const (
 	Fleet_SendEvent_FullMethodName   = "/brine.v1.Fleet/SendEvent"
 	Fleet_SyncMine_FullMethodName    = "/brine.v1.Fleet/SyncMine"
 	Fleet_GetMine_FullMethodName     = "/brine.v1.Fleet/GetMine"
+	Fleet_Publish_FullMethodName     = "/brine.v1.Fleet/Publish"
 )
 
 // FleetClient is the client API for Fleet service.
@@ -50,6 +51,8 @@ type FleetClient interface {
 	SendEvent(ctx context.Context, in *MinionEvent, opts ...grpc.CallOption) (*Done, error)
 	SyncMine(ctx context.Context, in *MineOffer, opts ...grpc.CallOption) (*MineWanted, error)
 	GetMine(ctx context.Context, in *MineQuery, opts ...grpc.CallOption) (*MineFindings, error)
+	// Publish sends a job for the minion, and streams the results that come in time.
+	Publish(ctx context.Context, in *Publication, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PeerReturn], error)
 }
 
 type fleetClient struct {
@@ -165,6 +168,25 @@ func (c *fleetClient) GetMine(ctx context.Context, in *MineQuery, opts ...grpc.C
 	return out, nil
 }
 
+func (c *fleetClient) Publish(ctx context.Context, in *Publication, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PeerReturn], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Fleet_ServiceDesc.Streams[3], Fleet_Publish_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[Publication, PeerReturn]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Fleet_PublishClient = grpc.ServerStreamingClient[PeerReturn]
+
 // FleetServer is the server API for Fleet service.
 // All implementations must embed UnimplementedFleetServer
 // for forward compatibility.
@@ -182,6 +204,8 @@ type FleetServer interface {
 	SendEvent(context.Context, *MinionEvent) (*Done, error)
 	SyncMine(context.Context, *MineOffer) (*MineWanted, error)
 	GetMine(context.Context, *MineQuery) (*MineFindings, error)
+	// Publish sends a job for the minion, and streams the results that come in time.
+	Publish(*Publication, grpc.ServerStreamingServer[PeerReturn]) error
 	mustEmbedUnimplementedFleetServer()
 }
 
@@ -218,6 +242,9 @@ func (UnimplementedFleetServer) SyncMine(context.Context, *MineOffer) (*MineWant
 }
 func (UnimplementedFleetServer) GetMine(context.Context, *MineQuery) (*MineFindings, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetMine not implemented")
+}
+func (UnimplementedFleetServer) Publish(*Publication, grpc.ServerStreamingServer[PeerReturn]) error {
+	return status.Error(codes.Unimplemented, "method Publish not implemented")
 }
 func (UnimplementedFleetServer) mustEmbedUnimplementedFleetServer() {}
 func (UnimplementedFleetServer) testEmbeddedByValue()               {}
@@ -373,6 +400,17 @@ func _Fleet_GetMine_Handler(srv interface{}, ctx context.Context, dec func(inter
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Fleet_Publish_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(Publication)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(FleetServer).Publish(m, &grpc.GenericServerStream[Publication, PeerReturn]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Fleet_PublishServer = grpc.ServerStreamingServer[PeerReturn]
+
 // Fleet_ServiceDesc is the grpc.ServiceDesc for Fleet service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -420,6 +458,11 @@ var Fleet_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "GetBlobs",
 			Handler:       _Fleet_GetBlobs_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Publish",
+			Handler:       _Fleet_Publish_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -1,0 +1,102 @@
+// Package access is the one gate through which jobs are sent for anyone but the master's own user. It denies by default.
+package access
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/brine-cm/brine/internal/dispatch"
+	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/target"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// ErrDenied says that no rule allows a call.
+var ErrDenied = errors.New("not allowed")
+
+// Grant is who is asking, and what they may run.
+type Grant struct {
+	User  string
+	Rules Rules
+}
+
+// Gate sends the jobs that a grant allows.
+type Gate struct {
+	Roster     *roster.Roster
+	Dispatcher *dispatch.Dispatcher
+	Runners    *runner.Runners
+}
+
+// Submit sends a job to minions, if each of its calls is allowed on each minion that its target resolves to.
+// Unless origin is "", a second job with the same origin is not sent, and gets the first one's jid.
+func (g *Gate) Submit(ctx context.Context, by Grant, s *wire.Submission, origin string) (*wire.Receipt, error) {
+	// The calls come first, so that nobody learns who matches a target without the right to run something.
+	allowedOn := make([][]string, len(s.GetJob().GetCalls()))
+	for i, call := range s.GetJob().GetCalls() {
+		args, err := call.Args()
+		if err != nil {
+			return nil, err
+		}
+		if allowedOn[i] = by.Rules.targetsFor(call.GetFunction(), args); allowedOn[i] == nil {
+			return nil, fmt.Errorf("%s is %w to run %.200s with these arguments", by.User, ErrDenied, call.GetFunction())
+		}
+	}
+	if len(allowedOn) == 0 {
+		return nil, errors.New("the job names no function")
+	}
+	order, err := g.Dispatcher.Prepare(s)
+	if err != nil {
+		return nil, err
+	}
+	for i, targets := range allowedOn {
+		if outside, err := g.outside(order.Minions, targets); err != nil {
+			return nil, err
+		} else if len(outside) > 0 {
+			return nil, fmt.Errorf("%s is %w to run %s on every minion of this target", by.User, ErrDenied, s.GetJob().GetCalls()[i].GetFunction())
+		}
+	}
+	order.Job.User, order.Origin = by.User, origin
+	return g.Dispatcher.Commit(ctx, order, s.GetPreview())
+}
+
+// outside returns the minions that match none of the targets.
+func (g *Gate) outside(minions, targets []string) ([]string, error) {
+	if slices.Contains(targets, "") {
+		return nil, nil
+	}
+	minions = slices.Clone(minions)
+	for _, expr := range targets {
+		parsed, err := g.Roster.Parse(value.String(expr), target.Compound, "")
+		if err != nil {
+			return nil, fmt.Errorf("a rule of the master's cannot be used: %w", err)
+		}
+		matched, err := g.Roster.Resolve(parsed)
+		if err != nil {
+			return nil, err
+		}
+		minions = slices.DeleteFunc(minions, func(id string) bool {
+			_, found := slices.BinarySearch(matched, id)
+			return found
+		})
+	}
+	return minions, nil
+}
+
+// Run starts a runner or wheel function, as Runners.Start does, if it is allowed.
+func (g *Gate) Run(ctx context.Context, by Grant, spec *wire.Job, async bool, origin string) (*wire.RunReply, error) {
+	for _, call := range spec.GetCalls() {
+		args, err := call.Args()
+		if err != nil {
+			return nil, err
+		}
+		if !by.Rules.allowOnMaster(call.GetFunction(), args) {
+			return nil, fmt.Errorf("%s is %w to run %.200s with these arguments", by.User, ErrDenied, call.GetFunction())
+		}
+	}
+	spec.User = by.User
+	return g.Runners.Start(ctx, spec, async, origin)
+}
