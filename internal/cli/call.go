@@ -26,6 +26,7 @@ type callFlags struct {
 	settings                         *settingsFlags
 	output                           *outputFlags
 	local, passthrough, grains, docs bool
+	unrecorded                       bool
 	fileRoot, pillarRoot             string
 	id, master                       string
 	timeout                          int
@@ -50,6 +51,8 @@ func callCommand(p product) *cobra.Command {
 	flags.BoolVarP(&f.grains, "grains", "g", false, "print the grains")
 	flags.BoolVarP(&f.docs, "doc", "d", false, "print the documentation of a module or function")
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "named arguments whose values stay text")
+	flags.BoolVar(&f.unrecorded, "unrecorded", false, "for brine migrate verify")
+	_ = flags.MarkHidden("unrecorded") // the flag exists
 	command.RunE = f.run
 	return command
 }
@@ -77,7 +80,7 @@ func (f *callFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	caller := minion.Caller{Config: c, Log: log, User: userName(), Patience: time.Duration(f.timeout) * time.Second}
+	caller := minion.Caller{Config: c, Log: log, User: userName(), Patience: time.Duration(f.timeout) * time.Second, Unrecorded: f.unrecorded}
 	returned, err := caller.Call(command.Context(), words[0], parseArguments(words[1:], f.noParse))
 	if err != nil {
 		return err

@@ -56,6 +56,7 @@ func brineCommand() *cobra.Command {
 		jobsCommand(p),
 		keyCommand(p),
 		masterCommand(p),
+		migrateCommand(p),
 		minionCommand(p),
 		planCommand(p),
 		rolloutCommand(p),

@@ -49,6 +49,7 @@ type Minion struct {
 	MasterPort         int           `opt:"master_port" default:"4506"`
 	MasterType         string        `opt:"master_type" default:"str"`
 	MasterFinger       string        `opt:"master_finger" default:"''"`
+	SaltKeyFile        string        `opt:"salt_key_file,path" default:"/etc/salt/pki/minion/minion.pem"`
 	AutosignGrains     []string      `opt:"autosign_grains" default:"[]"`
 	MasterWait         time.Duration `opt:"master_wait_seconds" default:"900"`
 	AcceptanceWait     time.Duration `opt:"acceptance_wait_time" default:"10"`

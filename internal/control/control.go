@@ -88,3 +88,8 @@ func (s *server) ChangeKeys(ctx context.Context, keys *wire.Keys) (*wire.Keys, e
 	changed, err := s.Dispatcher.ChangeKeys(ctx, keys.GetKeys())
 	return &wire.Keys{Keys: changed}, err
 }
+
+func (s *server) ImportSaltKeys(ctx context.Context, keys *wire.Keys) (*wire.Keys, error) {
+	waiting, err := s.Ledger.ImportSaltKeys(ctx, keys.GetKeys())
+	return &wire.Keys{Keys: waiting}, err
+}

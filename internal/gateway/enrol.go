@@ -35,6 +35,11 @@ func (g *gateway) Enrol(stream grpc.ClientStreamingServer[wire.EnrolRequest, wir
 
 func (g *gateway) decide(ctx context.Context, peer identity.Peer, before identity.Status) (identity.Status, error) {
 	decision, err := autosign.Decide(g.Config, peer, wire.OfferedGrains(ctx))
+	if proof := wire.OfferedSaltProof(ctx); proof != nil && decision.Status == identity.Pending && err == nil {
+		if accepted, err := g.Ledger.EnrolBySaltKey(ctx, peer, proof); accepted || err != nil {
+			return identity.Accepted, err
+		}
+	}
 	if decision.Status == before {
 		return before, nil
 	}

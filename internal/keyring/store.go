@@ -30,6 +30,15 @@ func (s Store) Change(ctx context.Context, keys []*wire.Key) ([]*wire.Key, error
 		func(master *client.Client) (*wire.Keys, error) { return master.ChangeKeys(ctx, &wire.Keys{Keys: keys}) })
 }
 
+// ImportSalt stores the keys that a Salt master has accepted, and returns those whose minions have yet to enrol.
+func (s Store) ImportSalt(ctx context.Context, keys []*wire.Key) ([]*wire.Key, error) {
+	return s.use(ctx,
+		func(book *ledger.Ledger) ([]*wire.Key, error) { return book.ImportSaltKeys(ctx, keys) },
+		func(master *client.Client) (*wire.Keys, error) {
+			return master.ImportSaltKeys(ctx, &wire.Keys{Keys: keys})
+		})
+}
+
 func (s Store) use(ctx context.Context,
 	offline func(*ledger.Ledger) ([]*wire.Key, error), online func(*client.Client) (*wire.Keys, error),
 ) ([]*wire.Key, error) {

@@ -26,7 +26,7 @@ var table = []struct{ row, packages string }{
 	{"modules", "grains mod builtin"},
 	{"stores", "sqldb journal ledger client keyring autosign extpillar"},
 	{"services", "minion roster fileserver dispatch runner orch reactor rollout autoapply access gateway control"},
-	{"wiring", "master localfleet demo cli cmd/brine"},
+	{"wiring", "master migrate localfleet demo cli cmd/brine"},
 	{"tests", "conformance e2e layers"},
 }
 

@@ -63,12 +63,16 @@ func (l *Ledger) Enrol(ctx context.Context, peer identity.Peer, policy identity.
 		if before, err := keyStatus(tx.Reader, peer.ID, peer.Key); err != nil || before == status {
 			return err
 		}
-		return errors.Join(
-			setKey(tx, peer.ID, peer.Key, status),
-			addEvent(tx, "salt/auth", value.MapOf("result", status == identity.Accepted || status == identity.Pending,
-				"act", keyAction(status), "id", peer.ID, "pub", identity.PublicPEM(peer.Key))))
+		return decideKey(tx, peer, status)
 	})
 	return status, err
+}
+
+func decideKey(tx sqldb.Tx, peer identity.Peer, status identity.Status) error {
+	return errors.Join(
+		setKey(tx, peer.ID, peer.Key, status),
+		addEvent(tx, "salt/auth", value.MapOf("result", status == identity.Accepted || status == identity.Pending,
+			"act", keyAction(status), "id", peer.ID, "pub", identity.PublicPEM(peer.Key))))
 }
 
 // keyAction is the word for a decision in Salt's events.
@@ -123,6 +127,9 @@ func setKey(tx sqldb.Tx, minion string, public []byte, status identity.Status) e
 		return nil
 	}
 	err = tx.Do(`INSERT INTO minion_keys (minion, public_key, status) VALUES ($1, $2, $3)`, minion, public, status)
+	if err == nil && (status == identity.Accepted || status == identity.Rejected) {
+		err = tx.Do(`UPDATE salt_keys SET spent = TRUE WHERE minion = $1`, minion)
+	}
 	if err != nil || status != identity.Accepted {
 		return err
 	}

@@ -24,6 +24,8 @@ type Caller struct {
 	User   string
 	// Patience is how long to wait for a master that has not answered yet.
 	Patience time.Duration
+	// Unrecorded keeps the call out of the journal, the baseline and the master's ledger.
+	Unrecorded bool
 }
 
 // Call runs one function in this process. It shares the daemon's queue of state runs.
@@ -42,7 +44,7 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 		return Return{}, err
 	}
 	needs := a.needsOf(spec)
-	if n.link == nil && needs.stateRun == nil {
+	if c.Unrecorded || n.link == nil && needs.stateRun == nil {
 		// Nobody waits for its result or its turn, so it needs no journal, nor the right to write one.
 		return n.execute(ctx, journal.Key{}, spec, nil), nil
 	}

@@ -68,7 +68,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 	services.Publisher, services.Peer = n, spec.GetPeer()
 	env := decl.NewEnv(services)
 	var tracker *converge.Tracker
-	if n.needsOf(spec).stateRun != nil {
+	if key != (journal.Key{}) && n.needsOf(spec).stateRun != nil {
 		tracker = converge.Track(env, filepath.Join(n.config.DataDir, "baseline"), view)
 	}
 	returned := callAll(ctx, env, spec)

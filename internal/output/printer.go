@@ -81,19 +81,19 @@ var colorSequence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // safe keeps a minion's text from steering the terminal. With strip_colors: False, colours pass.
 func (p *printer) safe(text string) string {
 	if !strings.Contains(text, "\x1b") || p.enabled("strip_colors", true) {
-		return withoutControls(text)
+		return Printable(text)
 	}
 	var b strings.Builder
 	done := 0
 	for _, at := range colorSequence().FindAllStringIndex(text, -1) {
-		b.WriteString(withoutControls(text[done:at[0]]) + text[at[0]:at[1]])
+		b.WriteString(Printable(text[done:at[0]]) + text[at[0]:at[1]])
 		done = at[1]
 	}
-	return b.String() + withoutControls(text[done:])
+	return b.String() + Printable(text[done:])
 }
 
-// withoutControls also replaces bytes that are not UTF-8, some of which are controls too.
-func withoutControls(text string) string {
+// Printable shows control characters as "?". It also replaces bytes that are not UTF-8, some of which are controls too.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return '?'

@@ -675,7 +675,7 @@ const file_control_proto_rawDesc = "" +
 	"public_key\x18\x02 \x01(\fR\tpublicKey\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\")\n" +
 	"\x04Keys\x12!\n" +
-	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xba\x02\n" +
+	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xec\x02\n" +
 	"\aControl\x121\n" +
 	"\x06Submit\x12\x14.brine.v1.Submission\x1a\x11.brine.v1.Receipt\x12;\n" +
 	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x16.brine.v1.TargetStatus0\x01\x12/\n" +
@@ -683,7 +683,8 @@ const file_control_proto_rawDesc = "" +
 	"\x06Events\x12\x17.brine.v1.EventsRequest\x1a\x0f.brine.v1.Event0\x01\x12*\n" +
 	"\bListKeys\x12\x0e.brine.v1.Done\x1a\x0e.brine.v1.Keys\x12,\n" +
 	"\n" +
-	"ChangeKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.KeysB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"ChangeKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.Keys\x120\n" +
+	"\x0eImportSaltKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.KeysB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_control_proto_rawDescOnce sync.Once
@@ -725,14 +726,16 @@ var file_control_proto_depIdxs = []int32{
 	6,  // 8: brine.v1.Control.Events:input_type -> brine.v1.EventsRequest
 	12, // 9: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
 	9,  // 10: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
-	1,  // 11: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
-	3,  // 12: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
-	5,  // 13: brine.v1.Control.Run:output_type -> brine.v1.RunReply
-	7,  // 14: brine.v1.Control.Events:output_type -> brine.v1.Event
-	9,  // 15: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
-	9,  // 16: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
-	11, // [11:17] is the sub-list for method output_type
-	5,  // [5:11] is the sub-list for method input_type
+	9,  // 11: brine.v1.Control.ImportSaltKeys:input_type -> brine.v1.Keys
+	1,  // 12: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
+	3,  // 13: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
+	5,  // 14: brine.v1.Control.Run:output_type -> brine.v1.RunReply
+	7,  // 15: brine.v1.Control.Events:output_type -> brine.v1.Event
+	9,  // 16: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
+	9,  // 17: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
+	9,  // 18: brine.v1.Control.ImportSaltKeys:output_type -> brine.v1.Keys
+	12, // [12:19] is the sub-list for method output_type
+	5,  // [5:12] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name
 	5,  // [5:5] is the sub-list for extension extendee
 	0,  // [0:5] is the sub-list for field type_name

@@ -21,12 +21,13 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Control_Submit_FullMethodName     = "/brine.v1.Control/Submit"
-	Control_Follow_FullMethodName     = "/brine.v1.Control/Follow"
-	Control_Run_FullMethodName        = "/brine.v1.Control/Run"
-	Control_Events_FullMethodName     = "/brine.v1.Control/Events"
-	Control_ListKeys_FullMethodName   = "/brine.v1.Control/ListKeys"
-	Control_ChangeKeys_FullMethodName = "/brine.v1.Control/ChangeKeys"
+	Control_Submit_FullMethodName         = "/brine.v1.Control/Submit"
+	Control_Follow_FullMethodName         = "/brine.v1.Control/Follow"
+	Control_Run_FullMethodName            = "/brine.v1.Control/Run"
+	Control_Events_FullMethodName         = "/brine.v1.Control/Events"
+	Control_ListKeys_FullMethodName       = "/brine.v1.Control/ListKeys"
+	Control_ChangeKeys_FullMethodName     = "/brine.v1.Control/ChangeKeys"
+	Control_ImportSaltKeys_FullMethodName = "/brine.v1.Control/ImportSaltKeys"
 )
 
 // ControlClient is the client API for Control service.
@@ -44,6 +45,8 @@ type ControlClient interface {
 	ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error)
+	// ImportSaltKeys takes the RSA keys that a Salt master has accepted. It returns those whose minions have yet to enrol.
+	ImportSaltKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error)
 }
 
 type controlClient struct {
@@ -132,6 +135,16 @@ func (c *controlClient) ChangeKeys(ctx context.Context, in *Keys, opts ...grpc.C
 	return out, nil
 }
 
+func (c *controlClient) ImportSaltKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Keys)
+	err := c.cc.Invoke(ctx, Control_ImportSaltKeys_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ControlServer is the server API for Control service.
 // All implementations must embed UnimplementedControlServer
 // for forward compatibility.
@@ -147,6 +160,8 @@ type ControlServer interface {
 	ListKeys(context.Context, *Done) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(context.Context, *Keys) (*Keys, error)
+	// ImportSaltKeys takes the RSA keys that a Salt master has accepted. It returns those whose minions have yet to enrol.
+	ImportSaltKeys(context.Context, *Keys) (*Keys, error)
 	mustEmbedUnimplementedControlServer()
 }
 
@@ -174,6 +189,9 @@ func (UnimplementedControlServer) ListKeys(context.Context, *Done) (*Keys, error
 }
 func (UnimplementedControlServer) ChangeKeys(context.Context, *Keys) (*Keys, error) {
 	return nil, status.Error(codes.Unimplemented, "method ChangeKeys not implemented")
+}
+func (UnimplementedControlServer) ImportSaltKeys(context.Context, *Keys) (*Keys, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportSaltKeys not implemented")
 }
 func (UnimplementedControlServer) mustEmbedUnimplementedControlServer() {}
 func (UnimplementedControlServer) testEmbeddedByValue()                 {}
@@ -290,6 +308,24 @@ func _Control_ChangeKeys_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_ImportSaltKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Keys)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).ImportSaltKeys(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_ImportSaltKeys_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).ImportSaltKeys(ctx, req.(*Keys))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Control_ServiceDesc is the grpc.ServiceDesc for Control service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -312,6 +348,10 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ChangeKeys",
 			Handler:    _Control_ChangeKeys_Handler,
+		},
+		{
+			MethodName: "ImportSaltKeys",
+			Handler:    _Control_ImportSaltKeys_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -9,9 +9,10 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// The grains for autosigning travel as a header, because a master reads no body from a key that it has not accepted.
+// What vouches for a key travels in headers, because a master reads no body from a key that it has not accepted.
 const (
 	grainsHeader     = "brine-grains-bin"
+	saltProofHeader  = "brine-salt-proof-bin"
 	maxOfferedGrains = 4 << 10
 )
 
@@ -36,4 +37,17 @@ func OfferedGrains(ctx context.Context) *value.Map {
 	decoded, _ := value.Decode([]byte(headers[0]))
 	grains, _ := decoded.(*value.Map)
 	return grains
+}
+
+// OfferSaltProof returns the context for an Enrol call that proves the minion holds its Salt key.
+func OfferSaltProof(ctx context.Context, proof []byte) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, saltProofHeader, string(proof))
+}
+
+// OfferedSaltProof returns the proof that came with an Enrol call, or nil.
+func OfferedSaltProof(ctx context.Context) []byte {
+	if headers := metadata.ValueFromIncomingContext(ctx, saltProofHeader); len(headers) == 1 {
+		return []byte(headers[0])
+	}
+	return nil
 }
