@@ -28,7 +28,7 @@ func (c *Controller) withCheckout(ctx context.Context, saved snapshots, a planAr
 	}
 	var filesErr, pillarErr error
 	if a.Files != "" {
-		saved.files, filesErr = standIn(ctx, c.Files, c.Config.FileRoots, a.Files, a.Replace)
+		saved.files, filesErr = standIn(ctx, c.Files, c.Files.Roots(), a.Files, a.Replace)
 	}
 	if a.Pillar != "" {
 		saved.pillar, pillarErr = standIn(ctx, c.pillar, c.Config.PillarRoots, a.Pillar, a.Replace)

@@ -60,6 +60,7 @@ func New(s *runner.Services, pillar *fileserver.Server) (*Controller, error) {
 	if c.settings, err = parseSettings(s.Config); err == nil {
 		c.report("map", c.settings.faults)
 	}
+	c.wakeOnCommits()
 	return c, err
 }
 
@@ -283,6 +284,9 @@ func (c *Controller) troubleList() *value.Map {
 	listed := value.NewMap()
 	for _, part := range slices.Sorted(maps.Keys(c.troubles)) {
 		listed.Set(part, value.String(c.troubles[part]))
+	}
+	for _, fault := range c.gitFaults() {
+		listed.Set("git "+fault.Remote.String(), value.String(fault.Err.Error()))
 	}
 	return listed
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/ledger"
 )
 
@@ -18,14 +18,14 @@ func (c *Controller) glance(ctx context.Context, since ledger.View) (snapshots, 
 
 // triggered reports whether the roots hold a trigger. It neither reads nor stores the files that cannot be one.
 func (c *Controller) triggered(ctx context.Context, s settings, since ledger.View) (bool, error) {
-	inert := func(roots []config.Root) func(saltenv, name string) bool {
+	inert := func(server *fileserver.Server) func(saltenv, name string) bool {
 		return func(saltenv, name string) bool {
-			_, triggers := s.causeOf(roots, files.Difference{SaltEnv: saltenv, Path: name})
-			return !triggers
+			_, triggers := s.causeOf(server.Roots(), files.Difference{SaltEnv: saltenv, Path: name})
+			return !triggers && (server.Git.Empty() || s.ignoresInGit(name))
 		}
 	}
-	states, err1 := c.Files.Glance(ctx, since.Files, inert(c.Config.FileRoots))
-	pillar, err2 := c.pillar.Glance(ctx, since.Pillar, inert(c.Config.PillarRoots))
+	states, err1 := c.Files.Glance(ctx, since.Files, inert(c.Files))
+	pillar, err2 := c.pillar.Glance(ctx, since.Pillar, inert(c.pillar))
 	if err := errors.Join(err1, err2); err != nil {
 		return false, err
 	}

@@ -58,7 +58,7 @@ func (c *Controller) newNominator(s settings, state ledger.Rollout, now snapshot
 			continue
 		}
 		switch n.unrouted = append(n.unrouted, cause); {
-		case cause.Kind == ledger.CauseFile:
+		case cause.Kind == ledger.CauseFile || cause.Kind == ledger.CauseCommit:
 			n.everyone = true
 		case cause.Kind == ledger.CauseMine:
 			n.mine[cause.Subject] = true
@@ -100,7 +100,7 @@ func (n *nominator) concernsAnyone(ctx context.Context) (bool, error) {
 // knows. A difference that is ignored or cannot be seen does not count, because it never triggers.
 func (n *nominator) sawAnUndoneEdit(ctx context.Context, minion string, s ledger.Standing) bool {
 	seen := n.seenBy(s).Files
-	if read, _ := n.fileChanges.among(seen, s.Reads); read != "" && len(n.settings.causesIn(n.Files, n.Config.FileRoots, seen, n.now.files)) > 0 {
+	if read, _ := n.fileChanges.among(seen, s.Reads); read != "" && len(n.causesIn(n.settings, n.Files, seen, n.now.files)) > 0 {
 		return true
 	}
 	if n.now.pillar.Digest != n.state.Revision.Pillar {

@@ -2,6 +2,7 @@ package autoapply
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,18 +61,32 @@ func (s settings) triggers(root, path string) (tag string, ok bool) {
 
 // fileCauses lists the changes in the roots since a view that count as triggers.
 func (c *Controller) fileCauses(s settings, since ledger.View, now snapshots) []ledger.Cause {
-	return slices.Concat(s.causesIn(c.Files, c.Config.FileRoots, since.Files, now.files), s.causesIn(c.pillar, c.Config.PillarRoots, since.Pillar, now.pillar))
+	return slices.Concat(c.causesIn(s, c.Files, since.Files, now.files), c.causesIn(s, c.pillar, since.Pillar, now.pillar))
 }
 
-func (s settings) causesIn(server *fileserver.Server, roots []config.Root, since string, now *fileserver.Snapshot) (causes []ledger.Cause) {
+func (c *Controller) causesIn(s settings, server *fileserver.Server, since string, now *fileserver.Snapshot) (causes []ledger.Cause) {
 	old, err := server.Snapshot(since)
 	if err != nil {
 		return []ledger.Cause{{Kind: ledger.CauseFile, Subject: "the roots, whose last snapshot is gone"}}
 	}
+	moves, commits := c.movesOf(server, now), map[string]ledger.Cause{}
 	for _, difference := range files.Diff(old.Manifest, now.Manifest) {
-		if cause, ok := s.causeOf(roots, difference); ok {
-			causes = append(causes, cause)
+		behind := commitsBehind(moves, difference)
+		if len(behind) == 0 {
+			if cause, ok := s.causeOf(server.Roots(), difference); ok {
+				causes = append(causes, cause)
+			} else if !slices.ContainsFunc(server.Roots(), func(root config.Root) bool { return root.Env == difference.SaltEnv }) && !server.Git.Empty() {
+				behind = []ledger.Cause{{Kind: ledger.CauseCommit, Subject: "what is served from git"}} // as after a change of settings
+			}
 		}
+		for _, cause := range behind {
+			if !s.ignoresInGit(difference.Path) {
+				commits[cause.Subject] = cause
+			}
+		}
+	}
+	for _, subject := range slices.Sorted(maps.Keys(commits)) {
+		causes = append(causes, commits[subject])
 	}
 	return causes
 }

@@ -78,6 +78,9 @@ func (c *Controller) ensureFirst(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := c.passCommits(ctx, now); err != nil {
+		return err
+	}
 	return c.step(ctx, func(s *rollout.Step) error {
 		s.Begin(ledger.Revision{Seq: 1, At: s.Now, View: now.view()}, []ledger.Cause{{Kind: ledger.CauseStart}}, nil)
 		return nil
@@ -123,13 +126,17 @@ func (c *Controller) cut(ctx context.Context, s settings) error {
 	if err != nil {
 		return err
 	}
-	return c.step(ctx, func(step *rollout.Step) error {
+	err = c.step(ctx, func(step *rollout.Step) error {
 		revision := ledger.Revision{Seq: step.Revision.Seq + 1, At: began, View: now.view(), Routed: n.routedOnly()}
 		step.Begin(revision, abridge(causes), nominees)
 		n.store(step, !revision.Routed)
 		noteRevision(step, c.damp(step, causes))
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return c.passCommits(ctx, now)
 }
 
 func (c *Controller) withoutPutOff(causes []ledger.Cause) []ledger.Cause {

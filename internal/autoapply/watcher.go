@@ -40,7 +40,7 @@ func (c *Controller) follow(s settings) {
 		}
 		c.report("watching", err)
 	}
-	for _, root := range slices.Concat(c.Config.FileRoots, c.Config.PillarRoots) {
+	for _, root := range slices.Concat(c.Files.Roots(), c.pillar.Roots()) {
 		for _, dir := range root.Dirs {
 			if absolute, err := filepath.Abs(dir); err == nil {
 				w.roots = append(w.roots, absolute)

@@ -95,7 +95,7 @@ func describeCause(cause *value.Map) string {
 	switch {
 	case kind == "start":
 		return "auto-apply began"
-	case kind == "file":
+	case kind == "file" || kind == "commit":
 		return subject
 	case kind == "grains":
 		return "the grains of " + node

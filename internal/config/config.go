@@ -57,6 +57,10 @@ type Minion struct {
 	ReconnectMaxMillis int           `opt:"recon_max" default:"10000"`
 	FileClient         string        `opt:"file_client" default:"remote"`
 
+	FileserverBackend []string `opt:"fileserver_backend" default:"[roots]"`
+	FileserverEvents  bool     `opt:"fileserver_events" default:"false"`
+	GitPillarIncludes bool     `opt:"git_pillar_includes" default:"true"`
+
 	FileRoots       []Root   `opt:"file_roots" default:"{base: [/srv/salt, /srv/spm/salt]}"`
 	FileIgnoreGlob  []string `opt:"file_ignore_glob" default:"[]"`
 	FileIgnoreRegex []string `opt:"file_ignore_regex" default:"[]"`

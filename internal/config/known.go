@@ -26,11 +26,12 @@ const (
 		key_cache memcache_* cache_sreqs grains_cache* pillar_cache* verify_env ipv6 sign_pub_messages
 		*minion_sign_messages drop_messages_signature_fail *_algorithm reactor_worker_* reactor_refresh_interval
 		job_cache_store_endtime minion_jid_queue_hwm unique_jid optimization_order cython_enable salt_cp_chunk_size
-		state_aggregate enable_legacy_startup_events fileserver_verify_config key_logfile`
+		state_aggregate enable_legacy_startup_events fileserver_verify_config gitfs_provider gitfs_global_lock
+		git_pillar_provider git_pillar_global_lock git_pillar_verify_config key_logfile`
 
 	// Salt has them and Brine does not.
-	unsupported = `gitfs_* git_pillar_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
-		order_masters on_demand_ext_pillar master_tops* fileserver_backend engines* *_dirs extension_modules
+	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
+		order_masters on_demand_ext_pillar master_tops* engines* *_dirs extension_modules
 		extmod_* providers returner *job_cache event_return* external_auth publisher_acl rest_* netapi_*
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
@@ -50,10 +51,15 @@ func inGroup(group, key string) bool {
 
 // review warns of each setting that will have no effect, and refuses one that must not be ignored.
 func (m *Minion) review(given *value.Map) error {
-	var honoured []string
+	honoured := gitSettings()
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Master]()) {
 		if key, _, _ := strings.Cut(field.Tag.Get("opt"), ","); key != "" {
 			honoured = append(honoured, key)
+		}
+	}
+	for _, backend := range value.Listed(given.Get("fileserver_backend")) {
+		if name := value.Str(backend); !slices.Contains([]string{"roots", "git", "gitfs"}, name) {
+			m.Warnings = append(m.Warnings, m.Errorf("fileserver_backend", "Brine does not support the backend '%s', and ignores it", name))
 		}
 	}
 	for key, v := range given.Fields() {
@@ -65,7 +71,6 @@ func (m *Minion) review(given *value.Map) error {
 			}
 		case inGroup(needless, key):
 			m.Warnings = append(m.Warnings, Needless{m.Errorf(key, "has no effect, because Brine does not need it")})
-		case key == "fileserver_backend" && value.Repr(v) == "['roots']":
 		case inGroup(unsupported, key):
 			if value.Truthy(v) {
 				m.Warnings = append(m.Warnings, m.Errorf(key, "Brine does not support this setting, and ignores it"))

@@ -24,7 +24,9 @@ type Sources struct {
 
 // table lists the built-in sources.
 func (s *Sources) table() map[string]Source {
-	return map[string]Source{}
+	return map[string]Source{
+		"git": git,
+	}
 }
 
 // Load serves pillar.External.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/wire"
@@ -45,7 +46,7 @@ func (l listing) Envs(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return manifest.Envs(), nil
+	return slices.DeleteFunc(manifest.Envs(), IsGitPillarEnv), nil
 }
 
 // Stat describes a file or directory.

@@ -33,22 +33,26 @@ const anyEnv = "__env__"
 type Local struct {
 	// Escapes, if set, is told of the links that lead out.
 	Escapes *Escapes
+	// Git, if set before the first use, is served too.
+	Git Trees
 
 	roots          []config.Root
 	ignoreGlobs    []string
 	ignorePatterns []*pyre.Regexp
 	ignoreLinks    bool
 	followLinks    bool
+	gitFirst       bool
 
-	mu     sync.Mutex
-	opened map[string]*os.Root
+	mu      sync.Mutex
+	opened  map[string]*os.Root
+	fetched map[string][]string
 }
 
 // NewLocal serves the given roots, as the configuration's file server settings direct.
 func NewLocal(roots []config.Root, c *config.Minion) (*Local, error) {
 	l := &Local{
 		roots: roots, ignoreGlobs: c.FileIgnoreGlob, ignoreLinks: c.IgnoreSymlinks, followLinks: c.FollowSymlinks,
-		opened: map[string]*os.Root{},
+		gitFirst: slices.Index(c.Backends(), "gitfs") == 0, opened: map[string]*os.Root{}, fetched: map[string][]string{},
 	}
 	for _, pattern := range c.FileIgnoreRegex {
 		compiled, err := pyre.Compile(pattern, 0)
@@ -72,18 +76,14 @@ func (l *Local) Close() {
 
 // Envs lists the environments, base first.
 func (l *Local) Envs(context.Context) ([]string, error) {
-	var envs []string
-	for _, root := range l.roots {
-		if root.Env == "base" {
-			envs = slices.Insert(envs, 0, root.Env)
-		} else if root.Env != anyEnv {
-			envs = append(envs, root.Env)
-		}
-	}
-	return envs, nil
+	envs, err := l.AllEnvs()
+	return slices.DeleteFunc(envs, IsGitPillarEnv), err
 }
 
-func (l *Local) dirs(saltenv string) (dirs []string) {
+func (l *Local) rootDirs(saltenv string) (dirs []string) {
+	if IsGitPillarEnv(saltenv) {
+		return nil
+	}
 	for _, root := range l.roots {
 		if root.Env == saltenv {
 			return root.Dirs
@@ -153,7 +153,11 @@ func (l *Local) find(saltenv, name string) (found, error) {
 	if !ok {
 		return found{}, notFound(saltenv, name)
 	}
-	for _, dir := range l.dirs(saltenv) {
+	dirs, err := l.dirs(saltenv)
+	if err != nil {
+		return found{}, err
+	}
+	for _, dir := range dirs {
 		root, err := l.root(dir)
 		if err == nil {
 			var entry found
@@ -286,8 +290,12 @@ func (l *Local) list(saltenv, dir string) ([]*found, error) {
 	if !ok {
 		return nil, nil
 	}
+	folders, err := l.dirs(saltenv)
+	if err != nil {
+		return nil, err
+	}
 	entries := map[string]*found{}
-	for _, folder := range l.dirs(saltenv) {
+	for _, folder := range folders {
 		root, err := l.root(folder)
 		if err == nil {
 			var top found

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 )
@@ -31,6 +32,8 @@ const (
 type Server struct {
 	// Escapes, if set before the first scan, is told of the links that are left out.
 	Escapes *files.Escapes
+	// Git, if set before the first scan, is served beside the roots.
+	Git *gitfs.Set
 
 	config *config.Master
 	roots  []config.Root
@@ -46,6 +49,8 @@ type Server struct {
 // Snapshot is the file roots at one moment.
 type Snapshot struct {
 	*files.Manifest
+	// Heads are the commits that it holds. A snapshot that was read back from the ledger has none.
+	Heads  []gitfs.Head
 	server *Server
 	roots  []config.Root
 	read   sync.Map // of a hash to its content, for a snapshot that the master itself reads many times
@@ -54,7 +59,7 @@ type Snapshot struct {
 
 // New returns the server of the file roots.
 func New(c *config.Master, l *ledger.Ledger) *Server {
-	return &Server{config: c, roots: c.FileRoots, ledger: l.FileTree()}
+	return &Server{config: c, roots: c.ServedRoots(), ledger: l.FileTree()}
 }
 
 // NewPillar returns the server of the pillar roots, which only the master reads.
@@ -62,8 +67,22 @@ func NewPillar(c *config.Master, l *ledger.Ledger, sealer identity.Sealer) *Serv
 	return &Server{config: c, roots: c.PillarRoots, ledger: l.PillarTree(), sealer: &sealer}
 }
 
-func (s *Server) snapshotOf(manifest *files.Manifest) *Snapshot {
-	return &Snapshot{Manifest: manifest, server: s, roots: s.roots, blobs: sync.OnceValue(manifest.Blobs)}
+// Roots returns the folders that are served.
+func (s *Server) Roots() []config.Root { return s.roots }
+
+// Local returns the roots and the git remotes as they are, without a snapshot.
+func (s *Server) Local(ctx context.Context) (*files.Local, error) {
+	return gitfs.Serve(s.roots, &s.config.Minion, s.Git.View(ctx))
+}
+
+// draft is a scan, with the commits that it read.
+type draft struct {
+	*files.Draft
+	heads []gitfs.Head
+}
+
+func (s *Server) snapshotOf(manifest *files.Manifest, heads []gitfs.Head) *Snapshot {
+	return &Snapshot{Manifest: manifest, Heads: heads, server: s, roots: s.roots, blobs: sync.OnceValue(manifest.Blobs)}
 }
 
 // OnHashed sets what is called when a large file's hash is ready, which Glance may have gone without.
@@ -99,12 +118,12 @@ func (s *Server) Glance(ctx context.Context, previous string, skip func(saltenv,
 }
 
 // refresh stores all that can be had at once. Callers that arrive together share one scan, if it was complete.
-func (s *Server) refresh(ctx context.Context, previous string, skip func(saltenv, name string) bool) (*Snapshot, *files.Draft, error) {
+func (s *Server) refresh(ctx context.Context, previous string, skip func(saltenv, name string) bool) (*Snapshot, *draft, error) {
 	asked := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.scanned.After(asked) {
-		return s.current.Load(), &files.Draft{}, nil
+		return s.current.Load(), &draft{Draft: &files.Draft{}}, nil
 	}
 	began := time.Now()
 	draft, err := s.scan(ctx, &s.scanner, s.roots, skip)
@@ -121,7 +140,7 @@ func (s *Server) refresh(ctx context.Context, previous string, skip func(saltenv
 	return s.current.Load(), draft, nil
 }
 
-func (s *Server) publish(ctx context.Context, draft *files.Draft, previous string) error {
+func (s *Server) publish(ctx context.Context, draft *draft, previous string) error {
 	var fallback *files.Manifest
 	if previous != "" && !draft.Complete() {
 		if earlier, err := s.Snapshot(previous); err == nil {
@@ -137,18 +156,18 @@ func (s *Server) publish(ctx context.Context, draft *files.Draft, previous strin
 	if err := s.ledger.PutSnapshot(ctx, manifest); err != nil {
 		return err
 	}
-	s.current.Store(s.snapshotOf(manifest))
+	s.current.Store(s.snapshotOf(manifest, draft.heads))
 	s.touched = time.Now()
 	return nil
 }
 
 // complete runs without the lock. A snapshot must already keep the draft's blobs from expiring.
-func (s *Server) complete(ctx context.Context, draft *files.Draft) (*Snapshot, error) {
+func (s *Server) complete(ctx context.Context, draft *draft) (*Snapshot, error) {
 	manifest, err := draft.Wait(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading the roots: %w", err)
 	}
-	return s.snapshotOf(manifest), s.ledger.PutSnapshot(ctx, manifest)
+	return s.snapshotOf(manifest, draft.heads), s.ledger.PutSnapshot(ctx, manifest)
 }
 
 // Other returns a snapshot of other folders than the server's own, such as a checkout that is yet to be merged.
@@ -164,7 +183,7 @@ func (s *Server) Other(ctx context.Context, roots []config.Root) (*Snapshot, err
 	return snapshot, err
 }
 
-func (s *Server) draftOther(ctx context.Context, roots []config.Root) (*files.Draft, error) {
+func (s *Server) draftOther(ctx context.Context, roots []config.Root) (*draft, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	draft, err := s.scan(ctx, &files.Scanner{}, roots, nil)
@@ -178,19 +197,24 @@ func (s *Server) draftOther(ctx context.Context, roots []config.Root) (*files.Dr
 	return draft, s.ledger.PutSnapshot(ctx, manifest)
 }
 
-func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []config.Root, skip func(saltenv, name string) bool) (*files.Draft, error) {
-	roots, err := files.NewLocal(folders, &s.config.Minion)
+func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []config.Root, skip func(saltenv, name string) bool) (*draft, error) {
+	commits := s.Git.View(ctx)
+	roots, err := gitfs.Serve(folders, &s.config.Minion, commits)
 	if err != nil {
 		return nil, err
 	}
 	defer roots.Close()
 	roots.Escapes = s.Escapes
-	envs, err := roots.Envs(ctx)
+	envs, err := roots.AllEnvs()
+	if err != nil {
+		return nil, err
+	}
+	heads, err := commits.Heads(envs)
 	if err != nil {
 		return nil, err
 	}
 	unsaved, size, last := map[files.Hash][]byte{}, 0, s.current.Load()
-	draft, err := scanner.Scan(ctx, roots, envs, files.Reading{Skip: skip, Keep: func(hash files.Hash, content []byte) error {
+	scanned, err := scanner.Scan(ctx, roots, envs, files.Reading{Skip: skip, Keep: func(hash files.Hash, content []byte) error {
 		if last != nil && last.has(hash) {
 			return nil
 		}
@@ -204,7 +228,7 @@ func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []con
 		size = 0
 		return s.ledger.PutBlobs(ctx, unsaved)
 	}})
-	return draft, errors.Join(err, s.ledger.PutBlobs(ctx, unsaved))
+	return &draft{scanned, heads}, errors.Join(err, s.ledger.PutBlobs(ctx, unsaved))
 }
 
 // Snapshot returns an earlier snapshot by its digest.
@@ -216,7 +240,7 @@ func (s *Server) Snapshot(digest string) (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the snapshot of the roots that this job began with is gone: %w", err)
 	}
-	return s.snapshotOf(manifest), nil
+	return s.snapshotOf(manifest, nil), nil
 }
 
 // Expire deletes the snapshots that no run can still be using.
@@ -251,7 +275,7 @@ func (s *Snapshot) Open(ctx context.Context, hash files.Hash) (io.ReadCloser, er
 		}
 		return io.NopCloser(bytes.NewReader(content)), err
 	}
-	roots, err := files.NewLocal(s.roots, &s.server.config.Minion)
+	roots, err := gitfs.Serve(s.roots, &s.server.config.Minion, s.server.Git.View(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ var table = []struct{ row, packages string }{
 	{"contracts", "host decl identity wire"},
 	{"engines", "files decl/decltest source render top pillar compile apply readset converge check schedule beacon table"},
 	{"modules", "grains mod builtin"},
-	{"stores", "sqldb journal ledger client keyring autosign extpillar"},
+	{"stores", "sqldb journal ledger gitfs client keyring autosign extpillar"},
 	{"services", "minion roster fileserver dispatch runner orch reactor rollout autoapply access gateway control"},
 	{"wiring", "master migrate localfleet demo cli cmd/brine"},
 	{"tests", "conformance e2e layers"},
@@ -132,6 +132,7 @@ func TestForbiddenImports(t *testing.T) {
 			func(pkg string) bool { return pkg != "sqldb" }, []string{"database/sql", "modernc.org/sqlite", "github.com/jackc/pgx", "github.com/pressly/goose"},
 			"only sqldb knows which database is in use",
 		},
+		{func(pkg string) bool { return pkg != "gitfs" }, []string{"github.com/go-git"}, "only gitfs knows how git stores and sends commits"},
 		{func(string) bool { return true }, []string{"C"}, "Brine is one static binary"},
 	} {
 		for pkg, imports := range s.others {

@@ -14,6 +14,8 @@ type CauseKind string
 const (
 	// CauseFile is a file in the roots. Its Subject is the path.
 	CauseFile CauseKind = "file"
+	// CauseCommit is a change in a git remote. Its Subject describes the commit.
+	CauseCommit CauseKind = "commit"
 	// CauseAudit is a row of an audit table.
 	CauseAudit CauseKind = "audit"
 	// CauseCall is a call of auto_apply.notify.

@@ -24,6 +24,7 @@ import (
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/gateway"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -66,10 +67,15 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	minions := roster.New(c, book, sealer, modules, log)
 	states, pillar := fileserver.New(c, book), fileserver.NewPillar(c, book, sealer)
 	states.Escapes = &files.Escapes{Log: log}
+	if states.Git, pillar.Git, err = gitfs.New(&c.Minion, log); err != nil {
+		return err
+	}
+	minions.Git = pillar.Git
 	dispatcher := dispatch.New(c, book, minions, states, log)
 	services := &runner.Services{
 		Config: c, Ledger: book, Sealer: sealer, Roster: minions, Files: states, Dispatcher: dispatcher, Modules: modules, Log: log,
 	}
+	services.AnnounceFetches(ctx)
 	auto, err := autoapply.New(services, pillar)
 	if err != nil {
 		return err
@@ -102,6 +108,8 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group.Go(func() error { return runners.RunSchedule(ctx) })
 	group.Go(func() error { return reactors.Run(ctx) })
 	group.Go(func() error { return auto.Run(ctx) })
+	group.Go(func() error { return states.Git.Run(ctx) })
+	group.Go(func() error { return pillar.Git.Run(ctx) })
 	group.Go(func() error { return expire(ctx, c, book, log, states, pillar) })
 	<-ctx.Done()
 	dispatcher.Stopping()

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/journal"
@@ -39,6 +40,9 @@ type agent struct {
 	// pillarChanged is set in the daemon.
 	pillarChanged func()
 
+	// These are nil unless the minion is masterless.
+	gitFiles, gitPillar *gitfs.Set
+
 	mu     sync.Mutex
 	grains *value.Map
 }
@@ -54,6 +58,11 @@ func newAgent(c *config.Minion, log *slog.Logger) (*agent, error) {
 		journal: sync.OnceValues(func() (*journal.Journal, error) { return journal.Open(c.DataDir) }),
 		tell:    func(ctx context.Context, r request) error { return tellDaemon(ctx, c, r) },
 		asked:   remoteTables{c}, pillarChanged: func() {},
+	}
+	if c.Masterless() {
+		if a.gitFiles, a.gitPillar, err = gitfs.New(c, log); err != nil {
+			return nil, err
+		}
 	}
 	for _, l := range links {
 		a.nodes = append(a.nodes, &node{agent: a, link: l})

@@ -8,6 +8,7 @@ import (
 	"github.com/brine-cm/brine/internal/converge"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/journal"
 	"github.com/brine-cm/brine/internal/value"
@@ -54,7 +55,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 		Mine: mine{n}, Daemon: n.asked, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
 	}
 	if n.link == nil {
-		roots, err := files.NewLocal(n.config.FileRoots, n.config)
+		roots, err := gitfs.Serve(n.config.ServedRoots(), n.config, n.gitFiles.Fresh(ctx))
 		if err != nil {
 			return failure(err)
 		}

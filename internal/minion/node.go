@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -60,7 +60,7 @@ func (n *node) CompilePillar(ctx context.Context, r decl.PillarRequest) (*value.
 func (n *node) compile(ctx context.Context, r decl.PillarRequest, message *wire.PillarRequest) (*value.Map, error) {
 	c := n.config
 	if n.link == nil {
-		roots, err := files.NewLocal(c.PillarRoots, c)
+		roots, err := gitfs.Serve(c.PillarRoots, c, n.gitPillar.Fresh(ctx))
 		if err != nil {
 			return nil, err
 		}

@@ -45,7 +45,7 @@ func (q Query) Args() value.Args {
 // is set, only that environment counts. Files that fail become errors of the whole pillar.
 func (q Query) CompileTree(ctx context.Context, roots decl.Files, pillarenv string) *value.Map {
 	env := q.Env.Fork()
-	env.Files, env.Reads = roots, nil // a read set names only files of the pillar roots
+	env.Files = roots
 	inner := newCompiler(env, q.Request, q.compiler.Options, q.compiler.strategy)
 	data := inner.compile(ctx, pillarenv)
 	q.compiler.failures = append(q.compiler.failures, inner.failures...)
@@ -82,7 +82,9 @@ func (c *compiler) addExternal(ctx context.Context, pillar *value.Map) {
 }
 
 func (c *compiler) loadExternal(ctx context.Context, q Query) (*value.Map, error) {
-	c.env.Reads.Add(decl.ReadOpaque, "ext_pillar "+q.Name)
+	if q.Name != "git" { // whose commits are among the pillar roots
+		c.env.Reads.Add(decl.ReadOpaque, "ext_pillar "+q.Name)
+	}
 	limit := c.env.Config.ExternalTimeout
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
@@ -46,6 +47,9 @@ func Compile(ctx context.Context, env *decl.Env, req decl.PillarRequest, o Optio
 	}
 	if strategy == value.MergeNone {
 		pillarenv = cmp.Or(pillarenv, saltenv, "base")
+	}
+	if files.IsGitPillarEnv(pillarenv) {
+		return nil, fmt.Errorf("'%s' cannot be the name of a pillar environment", pillarenv)
 	}
 	req.SaltEnv, req.PillarEnv = saltenv, pillarenv
 	c := newCompiler(env, req, o, strategy)

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
@@ -40,7 +40,7 @@ func (r *Roster) asMinion(ctx context.Context, id string, grains *value.Map, com
 		return nil, err
 	}
 	defer r.compiles.Release(1)
-	roots, err := files.NewLocal(r.config.PillarRoots, &r.config.Minion)
+	roots, err := gitfs.Serve(r.config.PillarRoots, &r.config.Minion, r.Git.View(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/readset"
@@ -28,6 +29,8 @@ const MaxGrains = 1 << 20
 type Roster struct {
 	// Runners are what pillar templates call through saltutil.runner. They are set before the master serves.
 	Runners decl.Runners
+	// Git is the git pillar's remotes, or nil. It too is set before the master serves.
+	Git *gitfs.Set
 	// External are the sources of ext_pillar. They too are completed before the master serves.
 	External extpillar.Sources
 

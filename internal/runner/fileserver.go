@@ -9,27 +9,71 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// backends is a choice of the file server's backends, which must come down to the only one.
-type backends struct{}
+// backends is a choice among the file server's backends. A name after a minus is left out.
+type backends struct{ wanted, unwanted []string }
 
 // Parse implements decl.Parser.
-func (*backends) Parse(v value.Value) error {
-	var names words
-	err := names.Parse(v)
-	for _, name := range names {
-		if name == "-roots" || name != "roots" && !strings.HasPrefix(name, "-") {
-			return fmt.Errorf("'%s' is not supported: the only backend is roots", name)
+func (b *backends) Parse(v value.Value) error {
+	for _, word := range value.CommaList(v) {
+		name, unwanted := strings.CutPrefix(word, "-")
+		if name == "git" {
+			name = "gitfs"
+		}
+		switch {
+		case unwanted:
+			b.unwanted = append(b.unwanted, name)
+		case name == "roots" || name == "gitfs":
+			b.wanted = append(b.wanted, name)
+		default:
+			return fmt.Errorf("'%s' is not supported: the backends are roots and gitfs", name)
 		}
 	}
-	return err
+	return nil
+}
+
+// among returns the chosen ones of those that are configured.
+func (b *backends) among(c *config.Master) []string {
+	return slices.DeleteFunc(c.Backends(), func(name string) bool {
+		if len(b.wanted) > 0 {
+			return !slices.Contains(b.wanted, name)
+		}
+		return slices.Contains(b.unwanted, name)
+	})
+}
+
+// serve returns the files of some backends.
+func (s *Services) serve(ctx context.Context, chosen ...string) (*files.Local, error) {
+	var roots []config.Root
+	var commits *gitfs.View
+	if slices.Contains(chosen, "roots") {
+		roots = s.Config.FileRoots
+	}
+	if slices.Contains(chosen, "gitfs") {
+		commits = s.Files.Git.View(ctx)
+	}
+	return gitfs.Serve(roots, &s.Config.Minion, commits)
+}
+
+func (s *Services) envsOf(ctx context.Context, chosen ...string) ([]string, error) {
+	served, err := s.serve(ctx, chosen...)
+	if err != nil {
+		return nil, err
+	}
+	defer served.Close()
+	envs, err := served.Envs(ctx)
+	slices.Sort(envs)
+	return envs, err
 }
 
 type backendArgs struct {
-	Backend backends `arg:"backend" doc:"The backends to use, of which there is only roots."`
+	Backend backends `arg:"backend" doc:"The backends to use, or with a minus those to leave out; by default all."`
 }
 
 type fileListArgs struct {
@@ -39,7 +83,7 @@ type fileListArgs struct {
 
 type lockArgs struct {
 	backendArgs
-	Remote string `arg:"remote" doc:"Has no effect, because roots has no remotes."`
+	Remote string `arg:"remote" doc:"Has no effect, because no lock outlasts its fetch."`
 }
 
 type listCacheArgs struct {
@@ -51,37 +95,42 @@ func (s *Services) fileserverModule() decl.Module {
 	return decl.Module{Name: "fileserver", Defs: []decl.Def{
 		&decl.Query[backendArgs, []string]{
 			Name: "fileserver.envs", Doc: "List the environments.",
-			Run: func(ctx context.Context, h decl.Reader, _ backendArgs) ([]string, error) { return h.Files.Envs(ctx) },
+			Run: func(ctx context.Context, _ decl.Reader, a backendArgs) ([]string, error) {
+				return s.envsOf(ctx, a.Backend.among(s.Config)...)
+			},
 		},
-		listing("fileserver.file_list", "List an environment's files.", func(files []decl.File) value.Value {
+		s.listing("fileserver.file_list", "List an environment's files.", func(files []decl.File) value.Value {
 			return paths(files, func(f decl.File) bool { return !f.Dir })
 		}),
-		listing("fileserver.dir_list", "List an environment's directories.", func(files []decl.File) value.Value {
+		s.listing("fileserver.dir_list", "List an environment's directories.", func(files []decl.File) value.Value {
 			return paths(files, func(f decl.File) bool { return f.Dir })
 		}),
-		listing("fileserver.empty_dir_list", "List an environment's empty directories.", emptyDirs),
-		listing("fileserver.symlink_list", "Map an environment's symbolic links to what they point to.", symlinks),
-		&decl.Query[backendArgs, bool]{
-			Name: "fileserver.update", Doc: "Read the file roots now. Every job sees their present content even without this.",
-			Run: func(ctx context.Context, _ decl.Reader, _ backendArgs) (bool, error) {
-				_, err := s.Files.Current(ctx)
-				return true, err
-			},
+		s.listing("fileserver.empty_dir_list", "List an environment's empty directories.", emptyDirs),
+		s.listing("fileserver.symlink_list", "Map an environment's symbolic links to what they point to.", symlinks),
+		&decl.Query[updateArgs, bool]{
+			Name: "fileserver.update", Doc: "Fetch the git remotes now. Every job sees the file roots' present content even without this.", Run: s.updateFiles,
 		},
 		&decl.Query[listCacheArgs, *value.Map]{
 			Name: "fileserver.clear_file_list_cache", Doc: "Read the file roots now, and list the environments that are up to date.", Run: s.rescan,
 		},
-		nothingToDo[backendArgs]("fileserver.clear_cache", "No cache was cleared"),
-		nothingToDo[lockArgs]("fileserver.clear_lock", "No locks were removed"),
-		nothingToDo[lockArgs]("fileserver.lock", "No locks were set"),
+		&decl.Query[backendArgs, value.Value]{
+			Name: "fileserver.clear_cache", Doc: "Delete the history that was fetched from the git remotes. Their last good commits are still served.", Run: s.clearCache,
+		},
+		lockRunner("fileserver.clear_lock", "No locks were removed"),
+		lockRunner("fileserver.lock", "No locks were set"),
 	}}
 }
 
-func listing(name, doc string, show func([]decl.File) value.Value) decl.Def {
+func (s *Services) listing(name, doc string, show func([]decl.File) value.Value) decl.Def {
 	return &decl.Query[fileListArgs, value.Value]{
 		Name: name, Doc: doc,
-		Run: func(ctx context.Context, h decl.Reader, a fileListArgs) (value.Value, error) {
-			files, err := h.Files.List(ctx, a.SaltEnv, "")
+		Run: func(ctx context.Context, _ decl.Reader, a fileListArgs) (value.Value, error) {
+			served, err := s.serve(ctx, a.Backend.among(s.Config)...)
+			if err != nil {
+				return nil, err
+			}
+			defer served.Close()
+			files, err := served.List(ctx, a.SaltEnv, "")
 			if errors.Is(err, fs.ErrNotExist) {
 				err = nil
 			}
@@ -119,21 +168,26 @@ func symlinks(files []decl.File) value.Value {
 }
 
 func (s *Services) rescan(ctx context.Context, _ decl.Reader, a listCacheArgs) (*value.Map, error) {
-	snapshot, err := s.Files.Current(ctx)
-	if err != nil {
+	if _, err := s.Files.Current(ctx); err != nil {
 		return nil, err
 	}
-	envs := slices.DeleteFunc(slices.Clone(snapshot.Envs()), func(env string) bool { return !a.SaltEnvs.admit(value.String(env)) })
-	if len(envs) == 0 {
-		return value.NewMap(), nil
+	fresh := value.NewMap()
+	for _, backend := range a.Backend.among(s.Config) {
+		envs, err := s.envsOf(ctx, backend)
+		if err != nil {
+			return nil, err
+		}
+		if envs = slices.DeleteFunc(envs, func(env string) bool { return !a.SaltEnvs.admit(value.String(env)) }); len(envs) > 0 {
+			fresh.Set(backend, value.Strings(envs))
+		}
 	}
-	return value.MapOf("roots", envs), nil
+	return fresh, nil
 }
 
-// nothingToDo declares a runner that Salt, too, applies only to remote backends.
-func nothingToDo[A any](name, answer string) decl.Def {
-	return &decl.Query[A, string]{
-		Name: name, Doc: "Do nothing, because roots has no cache and no locks.",
-		Run: func(context.Context, decl.Reader, A) (string, error) { return answer, nil },
+// lockRunner declares one of Salt's runners for lock files, which Brine does not have.
+func lockRunner(name, answer string) decl.Def {
+	return &decl.Query[lockArgs, string]{
+		Name: name, Doc: "Do nothing, because no lock outlasts its fetch.",
+		Run: func(context.Context, decl.Reader, lockArgs) (string, error) { return answer, nil },
 	}
 }

@@ -9,6 +9,7 @@ func (s *Services) runnerModules() []decl.Module {
 		s.docModule(),
 		s.eventModule(),
 		s.fileserverModule(),
+		s.gitPillarModule(),
 		s.jobsModule(),
 		s.manageModule(),
 		s.mineModule(),

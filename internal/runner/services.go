@@ -8,7 +8,6 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/dispatch"
-	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/host"
@@ -33,7 +32,7 @@ type Services struct {
 
 // LocalEnv returns the Env of a job on the master's own machine, in which the registry's functions can be called.
 func (s *Services) LocalEnv(jid string, registry *decl.Registry) (_ *decl.Env, release func(), _ error) {
-	roots, err := files.NewLocal(s.Config.FileRoots, &s.Config.Minion)
+	roots, err := s.Files.Local(context.Background()) // its wait for a first fetch is bounded
 	if err != nil {
 		return nil, nil, err
 	}
