@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/aliases"
 	"github.com/brine-cm/brine/internal/mod/alternatives"
 	"github.com/brine-cm/brine/internal/mod/beacons"
 	"github.com/brine-cm/brine/internal/mod/cmd"
@@ -32,7 +33,9 @@ import (
 	"github.com/brine-cm/brine/internal/mod/saltutil"
 	"github.com/brine-cm/brine/internal/mod/schedule"
 	"github.com/brine-cm/brine/internal/mod/service"
+	"github.com/brine-cm/brine/internal/mod/shadow"
 	"github.com/brine-cm/brine/internal/mod/slsutil"
+	"github.com/brine-cm/brine/internal/mod/ssh"
 	"github.com/brine-cm/brine/internal/mod/state"
 	"github.com/brine-cm/brine/internal/mod/status"
 	"github.com/brine-cm/brine/internal/mod/sys"
@@ -51,6 +54,7 @@ func Registry() *decl.Registry {
 func Modules() []decl.Module {
 	return []decl.Module{
 		// In alphabetical order.
+		aliases.Module,
 		alternatives.Module,
 		beacons.Module(),
 		cmd.Module,
@@ -80,13 +84,15 @@ func Modules() []decl.Module {
 		saltutil.Module(),
 		schedule.Module(),
 		service.Module,
+		shadow.Module(),
 		slsutil.Module,
+		ssh.Module,
 		state.Module,
 		status.Module(),
 		sys.Module,
 		sysctl.Module,
 		test.Module,
 		timezone.Module,
-		user.Module,
+		user.Module(),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,30 @@ type Group struct {
 	Members        []string
 }
 
+// Shadow is an entry of the shadow database. Its numbers are days, and -1 where unset.
+type Shadow struct {
+	Name, Password                                string
+	LastChange, Min, Max, Warn, Inactive, Expires int
+}
+
+// UserNamed finds a user by name, never by number.
+func (r Reader) UserNamed(name string) (u User, found bool, err error) {
+	return r.accounts.users.named(r, name)
+}
+
+// GroupNamed finds a group by name, never by number.
+func (r Reader) GroupNamed(name string) (g Group, found bool, err error) {
+	return r.accounts.groups.named(r, name)
+}
+
+// ShadowNamed finds a user's shadow entry.
+func (r Reader) ShadowNamed(name string) (s Shadow, found bool, err error) {
+	return r.accounts.shadows.named(r, name)
+}
+
+// Shadows lists the entries in /etc/shadow.
+func (r Reader) Shadows() ([]Shadow, error) { return r.accounts.shadows.local(r) }
+
 // LookupUser finds a user by name, or else by number.
 func (r Reader) LookupUser(nameOrID string) (User, error) {
 	return r.accounts.users.find(r, nameOrID)
@@ -45,8 +70,9 @@ func (r Reader) Users() ([]User, error) { return r.accounts.users.local(r) }
 func (r Reader) Groups() ([]Group, error) { return r.accounts.groups.local(r) }
 
 type accounts struct {
-	users  database[User]
-	groups database[Group]
+	users   database[User]
+	groups  database[Group]
+	shadows database[Shadow]
 }
 
 func newAccounts() *accounts {
@@ -61,6 +87,11 @@ func newAccounts() *accounts {
 				return Group{f[0], f[1], number(f[2]), strings.FieldsFunc(f[3], func(r rune) bool { return r == ',' })}
 			},
 			key: func(g Group) (string, int) { return g.Name, g.GID }},
+		shadows: database[Shadow]{name: "shadow", fields: 9,
+			parse: func(f []string) Shadow {
+				return Shadow{f[0], f[1], number(f[2]), number(f[3]), number(f[4]), number(f[5]), number(f[6]), number(f[7])}
+			},
+			key: func(s Shadow) (string, int) { return s.Name, math.MaxInt }}, // it has no id
 	}
 }
 
@@ -107,11 +138,22 @@ func (d *database[T]) parseAll(text string) []T {
 	var entries []T
 	for line := range strings.Lines(text) {
 		fields := strings.Split(strings.TrimRight(line, "\r\n"), ":")
-		if len(fields) == d.fields && !strings.HasPrefix(line, "#") && number(fields[2]) >= 0 {
-			entries = append(entries, d.parse(fields))
+		if len(fields) == d.fields && !strings.HasPrefix(line, "#") {
+			entry := d.parse(fields)
+			if _, id := d.key(entry); id >= 0 {
+				entries = append(entries, entry)
+			}
 		}
 	}
 	return entries
+}
+
+func (d *database[T]) named(r Reader, name string) (none T, found bool, err error) {
+	entry, err := d.find(r, name)
+	if got, id := d.key(entry); errors.Is(err, ErrNoAccount) || err == nil && got != name && id == number(name) {
+		return none, false, nil
+	}
+	return entry, err == nil, err
 }
 
 func (d *database[T]) find(r Reader, nameOrID string) (none T, err error) {

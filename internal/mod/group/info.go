@@ -3,23 +3,25 @@ package group
 
 import (
 	"context"
-	"errors"
-	"strconv"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// Module holds the module's functions.
-var Module = decl.Module{Name: "group", Defs: []decl.Def{&info, &getent}}
+// Module holds the module's functions and states.
+var Module = decl.Module{Name: "group", Defs: []decl.Def{&info, &getent, &add, &remove, &chgid, &adduser, &deluser, &members, &present, &absent}}
 
 type rootArgs struct {
 	Root string `arg:"root,unsupported" doc:"A directory to use as the root."`
 }
 
-type infoArgs struct {
+type nameArgs struct {
 	Name string `arg:"name,required" doc:"The group's name."`
+}
+
+type infoArgs struct {
+	nameArgs
 	rootArgs
 }
 
@@ -27,12 +29,11 @@ var info = decl.Query[infoArgs, *value.Map]{
 	Name: "group.info",
 	Doc:  "Describe a group. The result is empty if there is no such group.",
 	Run: func(_ context.Context, h decl.Reader, a infoArgs) (*value.Map, error) {
-		g, err := h.LookupGroup(a.Name)
-		foundByNumber := g.Name != a.Name && strconv.Itoa(g.GID) == a.Name
-		if errors.Is(err, host.ErrNoAccount) || foundByNumber {
-			return nil, nil
+		g, found, err := h.GroupNamed(a.Name)
+		if !found {
+			return nil, err
 		}
-		return describe(g), err
+		return describe(g), nil
 	},
 }
 

@@ -114,24 +114,29 @@ var shadowHash = decl.Query[shadowHashArgs, string]{
 	Name: "random.shadow_hash",
 	Doc:  "Hash a password for /etc/shadow.",
 	Run: func(_ context.Context, _ decl.Reader, a shadowHashArgs) (string, error) {
-		const saltAlphabet, saltLength, rounds = lowercase + uppercase + digits + "./", 16, 5000
-		if strings.Trim(a.Salt, saltAlphabet) != "" {
-			return "", errors.New("crypt_salt may hold only letters, digits, '.' and '/'")
-		}
-		random, err := randomText(3*saltLength, saltAlphabet)
-		if err != nil {
-			return "", err
-		}
-		salt, password := []byte(cmp.Or(a.Salt, random)), []byte(a.Password.Or(random[saltLength:]))
-		switch salt = salt[:min(len(salt), saltLength)]; a.Algorithm {
-		case "sha512":
-			return fmt.Sprintf("$6$%s$%s", salt, crypt.KeySHACrypt(sha512.New, password, salt, rounds)), nil
-		case "sha256":
-			return fmt.Sprintf("$5$%s$%s", salt, crypt.KeySHACrypt(sha256.New, password, salt, rounds)), nil
-		case "md5":
-			salt = salt[:min(len(salt), saltLength/2)]
-			return fmt.Sprintf("$1$%s$%s", salt, crypt.KeyMD5Crypt(password, salt)), nil
-		}
-		return "", fmt.Errorf("the algorithm '%s' is not supported; use sha512, sha256 or md5", a.Algorithm)
+		return ShadowHash(a.Password, a.Salt, a.Algorithm)
 	},
+}
+
+// ShadowHash hashes a password for /etc/shadow. A password or salt that is not given is random.
+func ShadowHash(given decl.Opt[string], givenSalt, algorithm string) (string, error) {
+	const saltAlphabet, saltLength, rounds = lowercase + uppercase + digits + "./", 16, 5000
+	if strings.Trim(givenSalt, saltAlphabet) != "" {
+		return "", errors.New("crypt_salt may hold only letters, digits, '.' and '/'")
+	}
+	random, err := randomText(3*saltLength, saltAlphabet)
+	if err != nil {
+		return "", err
+	}
+	salt, password := []byte(cmp.Or(givenSalt, random)), []byte(given.Or(random[saltLength:]))
+	switch salt = salt[:min(len(salt), saltLength)]; algorithm {
+	case "sha512":
+		return fmt.Sprintf("$6$%s$%s", salt, crypt.KeySHACrypt(sha512.New, password, salt, rounds)), nil
+	case "sha256":
+		return fmt.Sprintf("$5$%s$%s", salt, crypt.KeySHACrypt(sha256.New, password, salt, rounds)), nil
+	case "md5":
+		salt = salt[:min(len(salt), saltLength/2)]
+		return fmt.Sprintf("$1$%s$%s", salt, crypt.KeyMD5Crypt(password, salt)), nil
+	}
+	return "", fmt.Errorf("the algorithm '%s' is not supported; use sha512, sha256 or md5", algorithm)
 }

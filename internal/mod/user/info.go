@@ -3,7 +3,6 @@ package user
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +12,11 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// Module holds the module's functions.
-var Module = decl.Module{Name: "user", Defs: []decl.Def{&info, &getent, &listUsers, &listGroups, &primaryGroup}}
+// Module returns the module's functions and states.
+func Module() decl.Module {
+	return decl.Module{Name: "user", Defs: append(setters(),
+		&info, &getent, &listUsers, &listGroups, &primaryGroup, &add, &remove, &rename, &chhome, &chgroups, &present, &absent)}
+}
 
 type nameArgs struct {
 	Name string `arg:"name,required" doc:"The user's name."`
@@ -33,7 +35,7 @@ var info = decl.Query[infoArgs, *value.Map]{
 	Name: "user.info",
 	Doc:  "Describe a user. The result is empty if there is no such user.",
 	Run: func(ctx context.Context, h decl.Reader, a infoArgs) (*value.Map, error) {
-		u, found, err := lookup(h, a.Name)
+		u, found, err := h.UserNamed(a.Name)
 		if !found {
 			return nil, err
 		}
@@ -76,7 +78,7 @@ var listGroups = decl.Query[nameArgs, []string]{
 	Name: "user.list_groups",
 	Doc:  "List a user's groups, sorted.",
 	Run: func(ctx context.Context, h decl.Reader, a nameArgs) ([]string, error) {
-		u, found, err := lookup(h, a.Name)
+		u, found, err := h.UserNamed(a.Name)
 		if !found {
 			return nil, err
 		}
@@ -97,23 +99,15 @@ var primaryGroup = decl.Query[nameArgs, string]{
 	},
 }
 
-// lookup finds a user by name, never by number.
-func lookup(h decl.Reader, name string) (u host.User, found bool, err error) {
-	u, err = h.LookupUser(name)
-	if errors.Is(err, host.ErrNoAccount) || u.Name != name && strconv.Itoa(u.UID) == name {
-		return u, false, nil
-	}
-	return u, err == nil, err
-}
-
 func describe(ctx context.Context, h decl.Reader, u host.User) (*value.Map, error) {
 	groups, err := groupsOf(ctx, h, u)
-	var gecos [5]string
-	copy(gecos[:], strings.SplitN(u.Gecos, ",", len(gecos)))
-	return value.MapOf(
+	described := value.MapOf(
 		"gid", u.GID, "groups", groups, "home", u.Home, "name", u.Name, "passwd", u.Password, "shell", u.Shell, "uid", u.UID,
-		"fullname", gecos[0], "roomnumber", gecos[1], "workphone", gecos[2], "homephone", gecos[3], "other", gecos[4],
-	), err
+	)
+	for i, text := range parseGecos(u.Gecos) {
+		described.Set(gecosFields[i], value.String(text))
+	}
+	return described, err
 }
 
 func groupsOf(ctx context.Context, h decl.Reader, u host.User) (names []string, err error) {

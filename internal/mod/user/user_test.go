@@ -10,7 +10,7 @@ import (
 )
 
 func TestFunctions(t *testing.T) {
-	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module}})
+	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module()}})
 	decltest.Expect(t, env, `
 		user.primary_group | root => 'root'
 		user.info | no-such-user => {}
@@ -22,7 +22,7 @@ func TestFunctions(t *testing.T) {
 }
 
 func TestRootIsDescribedAndListed(t *testing.T) {
-	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module}})
+	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module()}})
 	result, err := decltest.Call(t, env, "user.info", "root")
 	if err != nil {
 		t.Fatal(err)
