@@ -226,7 +226,7 @@ func (n *nominator) compareValues(ctx context.Context, minion string, s ledger.S
 	}
 	log := &decl.ReadSet{}
 	request := decl.PillarRequest{SaltEnv: reads.GetSaltenv(), PillarEnv: reads.GetPillarenv()}
-	compiled, err := n.Roster.CompilePillarFrom(ctx, n.now.pillar.Files(), log, minion, grains, request)
+	compiled, _, err := n.Roster.CompilePillarFrom(ctx, n.now.pillar.Files(), log, minion, grains, request)
 	if err != nil {
 		return "", err
 	}

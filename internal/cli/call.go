@@ -89,7 +89,7 @@ func (f *callFlags) run(command *cobra.Command, words []string) error {
 		fmt.Fprintln(os.Stderr, unknown)
 		return exit(job.ExitUnknownFunction)
 	} else if returned.Err != nil {
-		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", words[0], returned.Err)
+		fmt.Fprintf(os.Stderr, "Error running '%s': %v\n", words[0], c.Secrets.Hide(returned.Err.Error()))
 		return exit(job.ExitFailure)
 	}
 	printer.options.KeepOrder = output.KeepsOrder(words[0])

@@ -16,6 +16,7 @@ import (
 	"unicode"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/secret"
 )
 
 func parseLevel(c *config.Minion, key, name string) (slog.Level, error) {
@@ -41,7 +42,7 @@ func newLog(c *config.Minion, toFile bool) (*slog.Logger, error) {
 	if err != nil {
 		return nil, err
 	}
-	handlers := []slog.Handler{&lineHandler{level: level, out: os.Stderr, mu: &sync.Mutex{}}}
+	handlers := []slog.Handler{&lineHandler{level: level, secrets: c.Secrets, out: os.Stderr, mu: &sync.Mutex{}}}
 	if toFile {
 		if level, err = parseLevel(c, "log_level_logfile", cmp.Or(c.LogLevelLogfile, c.LogLevel)); err != nil {
 			return nil, err
@@ -49,7 +50,7 @@ func newLog(c *config.Minion, toFile bool) (*slog.Logger, error) {
 		if strings.Contains(c.LogFile, "://") {
 			c.Warnings = append(c.Warnings, c.Errorf("log_file", "Brine logs only to files and to standard error"))
 		} else {
-			handlers = append(handlers, &lineHandler{level: level, out: logFile(c.LogFile), stamped: true, mu: &sync.Mutex{}})
+			handlers = append(handlers, &lineHandler{level: level, secrets: c.Secrets, out: logFile(c.LogFile), stamped: true, mu: &sync.Mutex{}})
 		}
 	}
 	return slog.New(slog.NewMultiHandler(handlers...)), nil
@@ -74,6 +75,7 @@ type lineHandler struct {
 	level   slog.Level
 	out     io.Writer
 	stamped bool
+	secrets *secret.Set
 	attrs   []slog.Attr
 	mu      *sync.Mutex
 }
@@ -93,12 +95,12 @@ func (h *lineHandler) Handle(_ context.Context, record slog.Record) error {
 		line.WriteString(record.Time.Format("2006-01-02 15:04:05,000 "))
 	}
 	// Later lines are indented, so that text from a minion cannot pose as an entry of its own.
-	message := strings.Map(printable, strings.ReplaceAll(record.Message, "\n", "\n  "))
+	message := strings.Map(printable, strings.ReplaceAll(h.secrets.Hide(record.Message), "\n", "\n  "))
 	fmt.Fprintf(&line, "[%-8s] %s", strings.Replace(record.Level.String(), "WARN", "WARNING", 1), message)
 	record = record.Clone()
 	record.AddAttrs(h.attrs...)
 	record.Attrs(func(attr slog.Attr) bool {
-		text := attr.Value.String()
+		text := h.secrets.Hide(attr.Value.String())
 		if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
 			text = strconv.Quote(text)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -26,8 +27,10 @@ type Minion struct {
 	Dir string
 	// Warnings are about settings that are unknown or not honoured.
 	Warnings []error
-	source   Source
-	origins  map[string]diag.Position
+	// Secrets are those that the process has decrypted or been sent. They are here because all its parts, its log too, share this.
+	Secrets *secret.Set
+	source  Source
+	origins map[string]diag.Position
 
 	ID               string `opt:"id"`
 	IDCaching        bool   `opt:"minion_id_caching" default:"true"`
@@ -79,6 +82,14 @@ type Minion struct {
 	ExtPillarFirst   bool          `opt:"ext_pillar_first" default:"false"`
 	ExcludeExtPillar []string      `opt:"exclude_ext_pillar" default:"[]"`
 	ExternalTimeout  time.Duration `opt:"external_timeout_seconds" default:"60"`
+	MasterTops       *value.Map    `opt:"master_tops" default:"{}"`
+	MasterTopsFirst  bool          `opt:"master_tops_first" default:"false"`
+
+	GPGKeyDir              string      `opt:"gpg_keydir"`
+	DecryptPillar          value.Value `opt:"decrypt_pillar" default:"[]"`
+	DecryptPillarDelimiter string      `opt:"decrypt_pillar_delimiter" default:"':'"`
+	DecryptPillarDefault   string      `opt:"decrypt_pillar_default" default:"gpg"`
+	DecryptPillarRenderers []string    `opt:"decrypt_pillar_renderers" default:"gpg"`
 
 	SaltEnv            string     `opt:"saltenv"`
 	LockSaltEnv        bool       `opt:"lock_saltenv" default:"false"`

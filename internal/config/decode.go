@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
 
 // decode fills the tagged fields of settings from Opts, and adds their defaults to Opts.
 func (m *Minion) decode(settings any) error {
+	m.Secrets = &secret.Set{}
 	fields := reflect.ValueOf(settings).Elem()
 	for _, field := range reflect.VisibleFields(fields.Type()) {
 		key, option, _ := strings.Cut(field.Tag.Get("opt"), ",")

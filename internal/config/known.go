@@ -15,7 +15,7 @@ const (
 	// Read from Opts by the code that needs them.
 	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
 		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
-		nested_indent global_state_conditions`
+		nested_indent postgres global_state_conditions`
 
 	// They tune Salt's own transport, workers and caches, which Brine does not have.
 	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
@@ -27,22 +27,22 @@ const (
 		*minion_sign_messages drop_messages_signature_fail *_algorithm reactor_worker_* reactor_refresh_interval
 		job_cache_store_endtime minion_jid_queue_hwm unique_jid optimization_order cython_enable salt_cp_chunk_size
 		state_aggregate enable_legacy_startup_events fileserver_verify_config gitfs_provider gitfs_global_lock
-		git_pillar_provider git_pillar_global_lock git_pillar_verify_config key_logfile`
+		git_pillar_provider git_pillar_global_lock git_pillar_verify_config key_logfile gpg_cache*`
 
 	// Salt has them and Brine does not.
 	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
-		order_masters on_demand_ext_pillar master_tops* engines* *_dirs extension_modules
+		order_masters on_demand_ext_pillar engines* *_dirs extension_modules
 		extmod_* providers returner *job_cache event_return* external_auth publisher_acl rest_* netapi_*
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
-		process_count_max modules_max_memory random_startup_delay discovery features gpg_* master_stats*
+		process_count_max modules_max_memory random_startup_delay discovery features master_stats*
 		presence_events auth_events preserve_minion_cache master_sign_* master_roots autoload_dynamic_modules
 		beacons_* schedule_* max_event_size http_*`
 
 	// Ignoring these would weaken security, so Brine refuses them.
 	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist
-		decrypt_pillar key_pass signing_key_pass fips_mode ssl max_minions cmd_blacklist_glob cmd_whitelist_glob`
+		key_pass signing_key_pass fips_mode ssl max_minions cmd_blacklist_glob cmd_whitelist_glob`
 )
 
 func inGroup(group, key string) bool {
@@ -65,6 +65,10 @@ func (m *Minion) review(given *value.Map) error {
 	for key, v := range given.Fields() {
 		switch {
 		case slices.Contains(honoured, key) || inGroup(readElsewhere, key):
+		case key == "gpg_decrypt_must_succeed":
+			if !value.Truthy(v) {
+				m.Warnings = append(m.Warnings, m.Errorf(key, "is always on in Brine: a value that cannot be decrypted is an error"))
+			}
 		case inGroup(unsafeToIgnore, key):
 			if value.Truthy(v) {
 				return m.Errorf(key, "Brine does not support this setting, and ignoring it would weaken security; remove it")

@@ -63,7 +63,7 @@ func (r *Run) compare(ctx context.Context, env *decl.Env, g *compile.Graph) (*co
 		c.differs[lost.State] = cmp.Or(c.differs[lost.State], "one of its requisites names no state")
 	}
 	if r.roots.AutoApply() {
-		c.watchers = watchersOf(g)
+		c.watchers = r.watchersOf(g)
 	}
 	return c, nil
 }
@@ -80,7 +80,7 @@ func definition(s *compile.State) readset.Digest {
 }
 
 func (c *comparison) difference(ctx context.Context, state int) (string, error) {
-	entry := c.baseline.entries[c.graph.States[state].Tag()]
+	entry := c.baseline.entries[c.tag(c.graph.States[state])]
 	switch {
 	case entry == nil:
 		return "it is new", nil

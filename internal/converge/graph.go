@@ -19,10 +19,10 @@ func indexOf(g *compile.Graph) map[*value.Map]int {
 	return index
 }
 
-func tagsOf(g *compile.Graph) map[string]bool {
+func (r *Run) tagsOf(g *compile.Graph) map[string]bool {
 	tags := make(map[string]bool, len(g.States))
 	for _, s := range g.States {
-		tags[s.Tag()] = true
+		tags[r.tag(s)] = true
 	}
 	return tags
 }

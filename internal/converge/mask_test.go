@@ -29,7 +29,7 @@ host: public`)
 	} {
 		state := &compile.State{ID: "id abcd", Name: "name abcd"}
 		result := &apply.Result{State: state, Outcome: decl.Outcome{Comment: c.comment, Changes: decltest.Map(t, c.changes)}}
-		converge.Mask(apply.Results{result}, pillar)
+		converge.Mask(apply.Results{result}, converge.Secrets(decltest.NewEnv(t, decltest.Setup{}), pillar))
 		if got := result.Comment + " " + value.Repr(result.Changes); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}

@@ -58,7 +58,7 @@ func (r *Run) Push(ctx context.Context, env *decl.Env, g *compile.Graph, o apply
 	case o.Dry:
 		c.conclude(c.baseline)
 		owed := c.owed()
-		o.Owed = func(s *compile.State, kind compile.Kind) bool { return owed[trigger{s.Tag(), kind}] }
+		o.Owed = func(s *compile.State, kind compile.Kind) bool { return owed[trigger{r.tag(s), kind}] }
 		return runSelected(ctx, env, g, o, selected, nil)
 	case !p.Canary && slices.ContainsFunc(r.result.GetDue(), unproven):
 		c.conclude(c.baseline)
@@ -78,7 +78,7 @@ func (r *Run) Push(ctx context.Context, env *decl.Env, g *compile.Graph, o apply
 func (rec *recorder) noteHeldReactions() {
 	held := rec.result.GetHeld()
 	for i, s := range rec.graph.States {
-		if rec.waits[i] && rec.owed.owedBy(s.Tag()) {
+		if rec.waits[i] && rec.owed.owedBy(rec.tag(s)) {
 			held = append(held, printable(s.SLS))
 		}
 	}
@@ -88,7 +88,7 @@ func (rec *recorder) noteHeldReactions() {
 
 // widen finds the states that have work to do although they are as in the baseline.
 func (c *comparison) widen(ctx context.Context, env *decl.Env, o apply.Options) error {
-	tags, owed, vacated := tagsOf(c.graph), c.owed(), map[string]bool{}
+	tags, owed, vacated := c.tagsOf(c.graph), c.owed(), map[string]bool{}
 	for tag, entry := range c.baseline.entries {
 		if !tags[tag] {
 			vacated[string(entry.GetName())] = true
@@ -98,9 +98,9 @@ func (c *comparison) widen(ctx context.Context, env *decl.Env, o apply.Options) 
 	for i, s := range c.graph.States {
 		switch {
 		case c.differs[i] != "":
-		case vacated[s.Name]:
+		case vacated[c.stored(s.Name)]:
 			c.differs[i] = "another state with its name is gone"
-		case owed.owedBy(s.Tag()):
+		case owed.owedBy(c.tag(s)):
 			c.differs[i] = "it has yet to react to an earlier change"
 		default:
 			unsure[i] = c.unseenInput(s) != nil
@@ -122,7 +122,7 @@ func (c *comparison) widen(ctx context.Context, env *decl.Env, o apply.Options) 
 }
 
 func (c *comparison) unseenInput(s *compile.State) *Input {
-	inputs := c.baseline.entries[s.Tag()].GetInputs()
+	inputs := c.baseline.entries[c.tag(s)].GetInputs()
 	if i := slices.IndexFunc(inputs, func(input *Input) bool { return unseen(input.read()) }); i >= 0 {
 		return inputs[i]
 	}

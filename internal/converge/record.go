@@ -85,14 +85,14 @@ func (rec *recorder) run(ctx context.Context, env *decl.Env, o apply.Options) (a
 func (rec *recorder) revise(results apply.Results) {
 	for _, result := range results {
 		if state, ok := rec.index[result.State.Low]; ok && result.Forgiven {
-			tag := rec.graph.States[state].Tag()
+			tag := rec.tag(rec.graph.States[state])
 			rec.entries[tag].Definition, rec.entries[tag].Failure = rec.definitions[state][:], ""
 			rec.pay(tag, compile.Watch, compile.OnChanges)
 		}
 	}
 	for _, lost := range rec.graph.Dangling {
 		s := rec.graph.States[lost.State]
-		if rec.entries[s.Tag()] != nil && (lost.Kind == compile.Listen || lost.Kind == compile.ListenIn) {
+		if rec.entries[rec.tag(s)] != nil && (lost.Kind == compile.Listen || lost.Kind == compile.ListenIn) {
 			rec.fail(s, lost.Err().Error())
 		}
 	}
@@ -110,7 +110,7 @@ func (rec *recorder) announce(o apply.Options) error {
 	var tags []string
 	for i, s := range rec.graph.States {
 		if rec.differs[i] != "" && (rec.selected == nil || rec.selected[i]) && (o.Wanted == nil || o.Wanted(s)) {
-			tags = append(tags, s.Tag())
+			tags = append(tags, rec.tag(s))
 		}
 	}
 	if len(tags) == 0 {
@@ -148,7 +148,7 @@ func (rec *recorder) begin(state int) {
 	defer rec.mu.Unlock()
 	rec.shareReads()
 	rec.running[state] = map[decl.Read]struct{}{}
-	rec.faults = cmp.Or(rec.faults, rec.log.add(begun, rec.graph.States[state].Tag()))
+	rec.faults = cmp.Or(rec.faults, rec.log.add(begun, rec.tag(rec.graph.States[state])))
 }
 
 func (rec *recorder) end(ctx context.Context, state int, result *apply.Result) {
@@ -157,7 +157,7 @@ func (rec *recorder) end(ctx context.Context, state int, result *apply.Result) {
 	rec.shareReads()
 	s, reads := rec.graph.States[state], rec.running[state]
 	delete(rec.running, state)
-	tag, isReaction := s.Tag(), result.State != s
+	tag, isReaction := rec.tag(s), result.State != s
 	if !isReaction {
 		rec.entries[tag] = rec.entryOf(ctx, state, reads)
 		if result.Changed() {
@@ -179,14 +179,14 @@ func (rec *recorder) end(ctx context.Context, state int, result *apply.Result) {
 
 // fail keeps a state's first failure. It has no entry yet if it listens, and the run halted before its own turn.
 func (rec *recorder) fail(s *compile.State, why string) {
-	if old := rec.entries[s.Tag()]; old.GetFailure() == "" {
-		rec.entries[s.Tag()] = &Entry{Tag: []byte(s.Tag()), Name: []byte(s.Name), Inputs: old.GetInputs(), Failure: rec.line(why)}
+	if old := rec.entries[rec.tag(s)]; old.GetFailure() == "" {
+		rec.entries[rec.tag(s)] = &Entry{Tag: []byte(rec.tag(s)), Name: []byte(rec.stored(s.Name)), Inputs: old.GetInputs(), Failure: rec.line(why)}
 	}
 }
 
 func (rec *recorder) entryOf(ctx context.Context, state int, reads map[decl.Read]struct{}) *Entry {
 	s := rec.graph.States[state]
-	entry := &Entry{Tag: []byte(s.Tag()), Name: []byte(s.Name), Definition: rec.definitions[state][:]}
+	entry := &Entry{Tag: []byte(rec.tag(s)), Name: []byte(rec.stored(s.Name)), Definition: rec.definitions[state][:]}
 	for _, read := range decl.SortReads(reads) {
 		digest, err := rec.digest(ctx, read)
 		rec.faults = cmp.Or(rec.faults, err)
@@ -218,7 +218,7 @@ func (rec *recorder) save() error {
 		possible := rec.possible()
 		maps.DeleteFunc(b.triggers, func(one trigger, owed bool) bool { return !owed || rec.whole && !possible[one] })
 		if rec.whole {
-			b.keepOnly(rec.graph)
+			b.keepOnly(rec.tagsOf(rec.graph))
 		}
 	})
 	if err == nil {
@@ -231,15 +231,14 @@ func (rec *recorder) save() error {
 func (c *comparison) conclude(b *baseline) {
 	c.result.Failure = b.failure()
 	for _, s := range c.graph.States {
-		for _, input := range b.entries[s.Tag()].GetInputs() {
+		for _, input := range b.entries[c.tag(s)].GetInputs() {
 			c.reads[input.read()] = struct{}{}
 		}
 	}
 }
 
 // keepOnly makes the graph the highstate, and forgets the states that are no longer in it.
-func (b *baseline) keepOnly(g *compile.Graph) {
-	tags := tagsOf(g)
+func (b *baseline) keepOnly(tags map[string]bool) {
 	maps.DeleteFunc(b.entries, func(tag string, _ *Entry) bool { return !tags[tag] })
 	for _, entry := range b.entries {
 		entry.Assigned = true

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/readset"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -58,7 +59,9 @@ type Run struct {
 	reads  map[decl.Read]struct{}
 	result *wire.Findings
 	// secrets are those in the given pillar.
-	secrets func() secrets
+	secrets func() *secret.Set
+	// decrypted are the secrets that were known when the states had been compiled.
+	decrypted func() *secret.Set
 }
 
 // Begin returns nil unless the job is tracked. A run inside another counts as part of the state that started it.
@@ -68,7 +71,8 @@ func Begin(env *decl.Env, whole bool) *Run {
 		return nil
 	}
 	r := &Run{Tracker: t, env: env, whole: whole, reads: map[decl.Read]struct{}{}}
-	r.secrets = sync.OnceValue(func() secrets { return secretsOf(r.given.Pillar) })
+	r.secrets = sync.OnceValue(func() *secret.Set { return Secrets(env, r.given.Pillar) })
+	r.decrypted = sync.OnceValue(func() *secret.Set { return Secrets(env, nil) })
 	return r
 }
 
@@ -131,7 +135,7 @@ func (r *Run) Hide(text string) string {
 	if r == nil {
 		return text
 	}
-	return r.secrets().hide(text)
+	return r.secrets().Hide(r.env.Config.Secrets.Hide(text)) // the run may have decrypted more since
 }
 
 // line makes text fit for the master's status, history and log.

@@ -21,7 +21,7 @@ func (t triggers) owedBy(tag string) bool {
 }
 
 // watchersOf returns the reactions that a change of each state calls for.
-func watchersOf(g *compile.Graph) map[int][]trigger {
+func (r *Run) watchersOf(g *compile.Graph) map[int][]trigger {
 	reacts := map[compile.Kind]compile.Kind{
 		compile.Watch: compile.Watch, compile.WatchAny: compile.Watch, compile.Listen: compile.Listen,
 		compile.OnChanges: compile.OnChanges, compile.OnChangesAny: compile.OnChanges,
@@ -29,7 +29,7 @@ func watchersOf(g *compile.Graph) map[int][]trigger {
 	watchers := map[int][]trigger{}
 	edges(g, func(state, target int, kind compile.Kind) {
 		if reaction, ok := reacts[kind]; ok {
-			watchers[target] = append(watchers[target], trigger{g.States[state].Tag(), reaction})
+			watchers[target] = append(watchers[target], trigger{r.tag(g.States[state]), reaction})
 		}
 	})
 	return watchers
@@ -53,7 +53,7 @@ func (c *comparison) owed() triggers {
 	}
 	owed := maps.Clone(c.baseline.triggers)
 	for state, fired := range c.watchers {
-		if c.baseline.entries[c.graph.States[state].Tag()].GetCutShort() {
+		if c.baseline.entries[c.tag(c.graph.States[state])].GetCutShort() {
 			for _, one := range fired {
 				owed[one] = true
 			}
@@ -85,7 +85,7 @@ func (c *comparison) inherited() triggers {
 func (rec *recorder) isOwed(s *compile.State, kind compile.Kind) bool {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
-	return rec.owed[trigger{s.Tag(), kind}]
+	return rec.owed[trigger{rec.tag(s), kind}]
 }
 
 // fire journals the reactions that a state's change calls for.

@@ -77,7 +77,7 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	}
 	// Both end when the caller closes the stream. Neither can be waited for, as that is what unblocks them.
 	go func() { end(d.receive(ctx, s)) }()
-	go func() { end(s.send(ctx)) }()
+	go func() { end(d.send(ctx, s)) }()
 	<-ctx.Done()
 	return context.Cause(ctx)
 }
@@ -166,7 +166,7 @@ func (s *session) enqueue(add func()) {
 	}
 }
 
-func (s *session) send(ctx context.Context) error {
+func (d *Dispatcher) send(ctx context.Context, s *session) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -179,8 +179,13 @@ func (s *session) send(ctx context.Context) error {
 		s.mu.Unlock()
 		slices.SortFunc(offers, func(a, b ledger.Offer) int { return cmp.Compare(a.Job.GetJid(), b.Job.GetJid()) })
 		for _, offer := range offers {
-			err := s.stream.Send(&wire.Down{Message: &wire.Down_Offer{Offer: &wire.Offer{
-				Job: offer.Job, SentAfterMs: time.Since(s.welcomed).Milliseconds(), ExpiresInMs: time.Until(offer.DeliverBy).Milliseconds(),
+			spec, err := d.roster.Reveal(offer.Job)
+			if err != nil {
+				d.log.Error("cannot send a job", "jid", offer.Job.GetJid(), "error", err)
+				continue
+			}
+			err = s.stream.Send(&wire.Down{Message: &wire.Down_Offer{Offer: &wire.Offer{
+				Job: spec, SentAfterMs: time.Since(s.welcomed).Milliseconds(), ExpiresInMs: time.Until(offer.DeliverBy).Milliseconds(),
 			}}})
 			if err != nil {
 				return err

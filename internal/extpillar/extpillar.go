@@ -25,7 +25,13 @@ type Sources struct {
 // table lists the built-in sources.
 func (s *Sources) table() map[string]Source {
 	return map[string]Source{
-		"git": git,
+		"cmd_json":  fromCommand(asJSON),
+		"cmd_yaml":  fromCommand(asYAML),
+		"file_tree": fromFileTree,
+		"git":       git,
+		"http_json": fromHTTP(asJSON),
+		"http_yaml": fromHTTP(asYAML),
+		"postgres":  fromPostgres,
 	}
 }
 

@@ -39,7 +39,7 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 	if err != nil {
 		return nil, err
 	}
-	pillar, err := g.Roster.CompilePillarFrom(ctx, snapshot, nil, peer.ID, grains, request)
+	pillar, secrets, err := g.Roster.CompilePillarFrom(ctx, snapshot, nil, peer.ID, grains, request)
 	if err == nil && r.GetRefresh() {
 		err = g.Roster.Remember(ctx, peer, grains, pillar)
 	}
@@ -47,7 +47,17 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 		return nil, err
 	}
 	packed, err := wire.Pack(pillar)
-	return &wire.PillarReply{Pillar: packed}, err
+	return &wire.PillarReply{Pillar: packed, Secrets: wire.SecretBytes(secrets)}, err
+}
+
+// GetTops serves wire.FleetServer.
+func (g *gateway) GetTops(ctx context.Context, _ *wire.TopsRequest) (*wire.TopsReply, error) {
+	tops, err := g.Roster.MasterTops(ctx, peerOf(ctx).ID)
+	if tops == nil {
+		return &wire.TopsReply{}, err
+	}
+	packed, err := wire.Pack(tops)
+	return &wire.TopsReply{Tops: packed}, err
 }
 
 // heldBack keeps a minion's own schedule from taking a change that a rollout has not brought it yet.

@@ -41,7 +41,7 @@ func (l *Ledger) React(ctx context.Context, reader string, event int64, orders [
 				break
 			}
 			var due []Offer
-			due, err = submit(tx, order)
+			due, err = l.submit(tx, order)
 			offers = append(offers, due...)
 		}
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/wire"
 )
 
 //go:embed migrations/*.sql
@@ -23,7 +24,10 @@ var migrations embed.FS
 // Ledger is an open ledger.
 type Ledger struct {
 	// ID tells this ledger's jobs from those of any other in a minion's journal.
-	ID   string
+	ID string
+	// Conceal, if set, gives the form in which a new job is stored, shown and offered. It is set before the first job.
+	Conceal func(*wire.Job) (*wire.Job, error)
+
 	db   *sqldb.DB
 	lock *os.File
 }

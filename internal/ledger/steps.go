@@ -39,7 +39,7 @@ func (l *Ledger) BeginStep(ctx context.Context, jid job.ID, name string, child *
 		}
 		step.Began = time.Now()
 		if step.LastEvent, err = lastEvent(tx.Reader); err == nil && child != nil {
-			offers, err = submit(tx, *child)
+			offers, err = l.submit(tx, *child)
 			step.Child = job.ID(child.Job.GetJid())
 		}
 		return errors.Join(err, tx.Do(`INSERT INTO steps (jid, name, began_at, last_event, child) VALUES ($1, $2, $3, $4, nullif($5, ''))`,

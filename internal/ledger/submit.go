@@ -46,13 +46,13 @@ func (o Offer) IsFor(started time.Time) bool { return o.Later || !started.After(
 // Submit commits a job with its targets, and returns what can be sent now.
 func (l *Ledger) Submit(ctx context.Context, order Order) (offers []Offer, err error) {
 	err = l.db.Write(ctx, func(tx sqldb.Tx) (err error) {
-		offers, err = submit(tx, order)
+		offers, err = l.submit(tx, order)
 		return err
 	})
 	return offers, err
 }
 
-func submit(tx sqldb.Tx, order Order) ([]Offer, error) {
+func (l *Ledger) submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	spec := order.Job
 	if order.Origin != "" {
 		if seen, err := tx.Get(`SELECT jid FROM jobs WHERE origin = $1`, sqldb.Args(order.Origin), &spec.Jid); seen || err != nil {
@@ -64,6 +64,11 @@ func submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 		return nil, err
 	}
 	spec.Jid = string(jid)
+	if l.Conceal != nil {
+		if spec, err = l.Conceal(spec); err != nil {
+			return nil, err
+		}
+	}
 	encoded, err := proto.Marshal(spec)
 	if err != nil {
 		return nil, err

@@ -109,7 +109,7 @@ func (l *Ledger) Commit(ctx context.Context, u *Update) (offers []Offer, err err
 		var jids []job.ID
 		for _, order := range u.Orders {
 			order.Tracked = true
-			due, err := submit(tx, order)
+			due, err := l.submit(tx, order)
 			if err != nil {
 				return err
 			}

@@ -65,6 +65,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 
 	modules := builtin.Registry()
 	minions := roster.New(c, book, sealer, modules, log)
+	book.Conceal = minions.Conceal
 	states, pillar := fileserver.New(c, book), fileserver.NewPillar(c, book, sealer)
 	states.Escapes = &files.Escapes{Log: log}
 	if states.Git, pillar.Git, err = gitfs.New(&c.Minion, log); err != nil {

@@ -66,7 +66,11 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 	}
 	defer run.Close()
 	returned := n.execute(ctx, run.Key, spec, nil)
-	if n.link != nil && !n.deliver(ctx, run, returned.result(), spec) {
+	if needs.stateRun != nil {
+		// Whoever asks for a value on the machine itself gets it, but the output of a run ends up in mail and in logs.
+		returned.Value = c.Config.Secrets.HideValue(returned.Value)
+	}
+	if n.link != nil && !n.deliver(ctx, run, returned.result(c.Config.Secrets), spec) {
 		return returned, nil
 	}
 	if err := errors.Join(book.Acknowledge(run.Key), a.dropUnwanted(book)); err != nil {
@@ -79,8 +83,10 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 func ownJob(c *config.Minion, user, function string, args value.Args) (*wire.Job, error) {
 	call, err1 := wire.NewCall(function, args)
 	self, err2 := wire.Pack(value.String(c.ID))
+	secrets := c.Secrets.In(value.ListOf(value.ListOf(args.Positional...), args.Named.Clone()))
 	return &wire.Job{
-		Jid: string(job.NextID(time.Now(), "")), Calls: []*wire.Call{call}, Target: self, TargetType: "glob", User: user,
+		Secrets: wire.SecretBytes(secrets),
+		Jid:     string(job.NextID(time.Now(), "")), Calls: []*wire.Call{call}, Target: self, TargetType: "glob", User: user,
 	}, errors.Join(err1, err2)
 }
 
@@ -100,10 +106,7 @@ func (n *node) deliver(ctx context.Context, run *journal.Run, result *wire.Resul
 	n.finish(run, result)
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)
 	defer cancel()
-	err := n.link.attempt(ctx, func(fleet wire.FleetClient) error {
-		_, err := fleet.Report(ctx, &wire.OwnJob{Job: spec, Result: result})
-		return err
-	})
+	err := n.link.attempt(ctx, func(fleet wire.FleetClient) error { return n.link.report(ctx, fleet, spec, result) })
 	if err != nil {
 		n.log.Warn("the master has not taken the result; the minion daemon will deliver it", "master", n.master(), "error", reasonOf(err))
 		_ = n.notify(context.WithoutCancel(ctx), request{Changed: &run.Key}) // else it does when it next connects

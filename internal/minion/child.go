@@ -69,7 +69,7 @@ func (d *daemon) spawn(n *node, run *journal.Run, queued place) (*exec.Cmd, erro
 	}
 	source := d.config.Source()
 	brief := value.MapOf("product", source.Product, "dir", source.Dir, "overrides", source.Overrides,
-		"opts", d.config.Opts, "grains", grains, "wait", queued.mustWait)
+		"opts", d.config.Opts, "grains", grains, "wait", queued.mustWait, "secrets", d.config.Secrets.All())
 	if pillar := n.pillar.Load(); pillar != nil {
 		brief.Set("pillar", pillar)
 	}
@@ -124,6 +124,7 @@ func RunChild(ctx context.Context, newLog func(*config.Minion) (*slog.Logger, er
 	if err != nil {
 		return err
 	}
+	c.Secrets.AddValue(brief.Get("secrets"))
 	log, err := newLog(c)
 	if err != nil {
 		return err
@@ -141,7 +142,7 @@ func RunChild(ctx context.Context, newLog func(*config.Minion) (*slog.Logger, er
 		a.finish(run, wire.Ended(job.Failed, "The minion could not start the job: %v", err))
 		return nil
 	}
-	a.finish(run, n.execute(ctx, run.Key, record.GetJob(), ticket).result())
+	a.finish(run, n.execute(ctx, run.Key, record.GetJob(), ticket).result(c.Secrets))
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -26,8 +27,9 @@ type Return struct {
 	findings *wire.Findings
 }
 
-func (r Return) result() *wire.Result {
-	result := wire.NewResult(r.Outcome, r.Value, r.Outputter)
+// result is the return as it is journaled and sent.
+func (r Return) result(secrets *secret.Set) *wire.Result {
+	result := wire.NewResult(r.Outcome, secrets.HideValue(r.Value), r.Outputter)
 	result.Findings = r.findings
 	return result
 }
@@ -50,6 +52,7 @@ func isOwnMessage(err error) bool {
 // execute runs a job in this process. The job owns the ticket, if it has one already.
 func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, ticket *journal.Ticket) Return {
 	defer ticket.Close()
+	n.config.Secrets.Add(wire.SecretTexts(spec.GetSecrets())...)
 	services := decl.Services{
 		Config: n.config, Registry: n.registry, Node: n, Log: n.log, JID: spec.GetJid(),
 		Mine: mine{n}, Daemon: n.asked, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},

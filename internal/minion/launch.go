@@ -100,7 +100,7 @@ func (d *daemon) runHere(ctx context.Context, n *node, run *journal.Run, spec *w
 		returned := n.execute(ctx, run.Key, spec, nil)
 		switch {
 		case returned.State == job.Succeeded || ctx.Err() == nil:
-			d.finish(run, returned.result())
+			d.finish(run, returned.result(d.config.Secrets))
 		case errors.Is(context.Cause(ctx), errCancelled):
 			d.finish(run, resultOfDeath(&journal.Record{Cancelled: true}))
 		}

@@ -7,8 +7,11 @@ import (
 	"io"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -36,15 +39,44 @@ func (l *link) pillar(ctx context.Context, grains *value.Map, r decl.PillarReque
 	if err != nil {
 		return nil, err
 	}
+	l.config.Secrets.Add(wire.SecretTexts(reply.GetSecrets())...)
 	pillar, err := wire.UnpackMap(reply.GetPillar(), wire.MaxUnpacked)
 	return pillar.Clone(), err
 }
 
+// MasterTops serves top.Classifier.
+func (n *node) MasterTops(ctx context.Context) (*value.Map, error) {
+	if n.link == nil {
+		return extpillar.Tops(ctx, n.config, n.config.ID)
+	}
+	var reply *wire.TopsReply
+	err := n.link.request(ctx, func(fleet wire.FleetClient) (err error) {
+		if reply, err = fleet.GetTops(ctx, &wire.TopsRequest{}); status.Code(err) == codes.Unimplemented {
+			return nil // an older master has none
+		}
+		return err
+	})
+	if err != nil || len(reply.GetTops()) == 0 {
+		return nil, err
+	}
+	return wire.UnpackMap(reply.GetTops(), wire.MaxUnpacked)
+}
+
+// report records with the master a job that the minion started itself.
+func (l *link) report(ctx context.Context, fleet wire.FleetClient, spec *wire.Job, result *wire.Result) error {
+	l.config.Secrets.Add(wire.SecretTexts(spec.GetSecrets())...)
+	masked, err := spec.Masked(l.config.Secrets)
+	if err == nil {
+		_, err = fleet.Report(ctx, &wire.OwnJob{Job: masked, Result: result})
+	}
+	return err
+}
+
 // SendEvent returns once the master has stored the event.
 func (l *link) SendEvent(ctx context.Context, tag string, data *value.Map) error {
-	packed, err := wire.Pack(data)
+	packed, err := wire.Pack(l.config.Secrets.HideMap(data))
 	if err == nil {
-		_, err = ask(ctx, l, wire.FleetClient.SendEvent, &wire.MinionEvent{Tag: tag, Data: packed, Key: rand.Text()})
+		_, err = ask(ctx, l, wire.FleetClient.SendEvent, &wire.MinionEvent{Tag: l.config.Secrets.Hide(tag), Data: packed, Key: rand.Text()})
 	}
 	return err
 }

@@ -273,7 +273,7 @@ func (c *conversation) reportJob(ctx context.Context, key journal.Key) error {
 			return nil
 		}
 		if record.GetDeliver() {
-			if _, err := c.fleet.Report(ctx, &wire.OwnJob{Job: record.GetJob(), Result: result}); err != nil {
+			if err := c.node.link.report(ctx, c.fleet, record.GetJob(), result); err != nil {
 				return err
 			}
 		}

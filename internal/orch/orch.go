@@ -13,19 +13,20 @@ import (
 	"github.com/brine-cm/brine/internal/compile"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/value"
 )
 
 // options are the arguments that every kind of orchestration has.
 type options struct {
-	SaltEnv   string      `arg:"saltenv" default:"base" doc:"The environment of the SLS files."`
-	Test      bool        `arg:"test" doc:"Only report what would change."`
-	Exclude   value.Value `arg:"exclude" doc:"Steps to leave out: SLS names separated by commas, or a list of {sls: NAME} and {id: ID}."`
-	Pillar    *value.Map  `arg:"pillar" doc:"Data to merge over the master's pillar."`
-	PillarEnv string      `arg:"pillarenv" doc:"The only pillar environment to use."`
-	PillarEnc string      `arg:"pillar_enc,unsupported" doc:"The renderer that decrypts pillar."`
-	JID       string      `arg:"orchestration_jid,unsupported" doc:"The orchestration's job id."`
+	SaltEnv   string          `arg:"saltenv" default:"base" doc:"The environment of the SLS files."`
+	Test      bool            `arg:"test" doc:"Only report what would change."`
+	Exclude   value.Value     `arg:"exclude" doc:"Steps to leave out: SLS names separated by commas, or a list of {sls: NAME} and {id: ID}."`
+	Pillar    pillar.Argument `arg:"pillar" doc:"Data to merge over the master's pillar."`
+	PillarEnv string          `arg:"pillarenv" doc:"The only pillar environment to use."`
+	PillarEnc string          `arg:"pillar_enc" doc:"The renderer that decrypts pillar."`
+	JID       string          `arg:"orchestration_jid,unsupported" doc:"The orchestration's job id."`
 }
 
 type orchestrateArgs struct {
@@ -122,9 +123,13 @@ func (e *engine) orchestrate(ctx context.Context, runnerEnv *decl.Env, o options
 	r.Services, r.jid, r.requester, r.attempts = e.Services, job.ID(env.JID), runner.RequesterOf(runnerEnv), map[string]int{}
 	var results apply.Results
 	graph, err := r.plan(ctx, env, o, load)
+	var request decl.PillarRequest
+	if err == nil {
+		request, err = o.pillarRequest(ctx, env)
+	}
 	if err == nil {
 		results, err = apply.Run(ctx, env, graph, apply.Options{
-			Dry: o.Test, Pillar: o.pillarRequest(),
+			Dry: o.Test, Pillar: request,
 			Around: func(s *compile.State, take func() *apply.Result) *apply.Result { return r.once(ctx, env, s, take) },
 		})
 	}

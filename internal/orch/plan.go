@@ -27,12 +27,17 @@ func (a orchestrateArgs) load(ctx context.Context, env *decl.Env) (*compile.High
 	return compile.Load(ctx, env, refs)
 }
 
-func (o options) pillarRequest() decl.PillarRequest {
-	return decl.PillarRequest{PillarEnv: o.PillarEnv, Override: o.Pillar}
+func (o options) pillarRequest(ctx context.Context, env *decl.Env) (decl.PillarRequest, error) {
+	override, err := o.Pillar.Open(ctx, env, o.PillarEnc)
+	return decl.PillarRequest{PillarEnv: o.PillarEnv, Override: override}, err
 }
 
 func render(ctx context.Context, env *decl.Env, o options, load loader) (*compile.High, error) {
-	own, err := env.Node.CompilePillar(ctx, o.pillarRequest())
+	request, err := o.pillarRequest(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	own, err := env.Node.CompilePillar(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +76,7 @@ func (r *run) plan(ctx context.Context, env *decl.Env, o options, load loader) (
 			return nil, fmt.Errorf("the orchestration cannot resume, because its stored plan cannot be read: %w", err)
 		}
 		env.SetPillar(stored.Map("pillar"))
+		r.keepSecrets(stored)
 		high, err := compile.LoadData(env, stored.Map("high"))
 		if err != nil {
 			return nil, err
@@ -85,7 +91,10 @@ func (r *run) plan(ctx context.Context, env *decl.Env, o options, load loader) (
 	if err != nil {
 		return nil, err
 	}
-	packed, err := wire.Pack(value.MapOf("high", high.Data, "pillar", own))
+	stored := value.MapOf("high", high.Data, "pillar", own)
+	stored.Set("secrets", value.Strings(r.Config.Secrets.In(stored)))
+	r.keepSecrets(stored)
+	packed, err := wire.Pack(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -94,4 +103,10 @@ func (r *run) plan(ctx context.Context, env *decl.Env, o options, load loader) (
 		return nil, err
 	}
 	return graph, r.Persist(ctx, "cannot store an orchestration", func() error { return r.Ledger.PutPlan(ctx, r.jid, r.Sealer.Seal(label, packed)) })
+}
+
+// keepSecrets takes the secrets from the plan, because a master that resumes it may not have decrypted them.
+func (r *run) keepSecrets(plan *value.Map) {
+	r.secrets.AddValue(plan.Get("secrets"))
+	r.Config.Secrets.AddValue(plan.Get("secrets"))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -22,6 +23,8 @@ type run struct {
 	*runner.Services
 	jid       job.ID
 	requester runner.Requester
+	// secrets are those in the plan. They are the same after a restart, and so are the names of the stored steps.
+	secrets secret.Set
 
 	mu       sync.Mutex
 	attempts map[string]int
@@ -45,13 +48,13 @@ func (r *run) once(ctx context.Context, env *decl.Env, s *compile.State, take fu
 	} else {
 		result = take()
 	}
-	packed, err := store(result)
+	packed, err := store(result, r.Config.Secrets)
 	if err != nil {
 		result.Changes = value.MapOf("omitted", fmt.Sprint("The changes cannot be kept: ", err))
-		packed, _ = store(result) // the rest is short
+		packed, _ = store(result, r.Config.Secrets) // the rest is short
 	}
 	// A master that is stopping stores nothing, because the result then says only that it was stopped.
-	if err := r.Persist(ctx, "cannot store a step's result", func() error { return r.Ledger.FinishStep(ctx, r.jid, s.Tag(), packed) }); err != nil {
+	if err := r.Persist(ctx, "cannot store a step's result", func() error { return r.Ledger.FinishStep(ctx, r.jid, r.secrets.Alias(s.Tag()), packed) }); err != nil {
 		return failed(s, err)
 	}
 	return result
@@ -61,7 +64,7 @@ func (r *run) once(ctx context.Context, env *decl.Env, s *compile.State, take fu
 func (r *run) begin(ctx context.Context, name string, child *ledger.Order) (step ledger.Step, err error) {
 	var offers []ledger.Offer
 	err = r.Persist(ctx, "cannot store a step", func() (err error) {
-		step, offers, err = r.Ledger.BeginStep(ctx, r.jid, name, child)
+		step, offers, err = r.Ledger.BeginStep(ctx, r.jid, r.secrets.Alias(name), child)
 		return err
 	})
 	if err == nil {
@@ -84,7 +87,7 @@ var errNoMinions = errors.New("No minions returned")
 // await starts a step's job, or finds the one that it started before, and waits for its targets.
 func (r *run) await(ctx context.Context, w decl.Writer, report *decl.Report, patience runner.Patience, order func() (ledger.Order, error)) ([]*wire.TargetStatus, error) {
 	name := r.attempt(w.State)
-	step, err := r.Ledger.Step(r.jid, name)
+	step, err := r.Ledger.Step(r.jid, r.secrets.Alias(name))
 	if err != nil {
 		return nil, err
 	}
@@ -116,8 +119,9 @@ func failed(s *compile.State, err error) *apply.Result {
 	}
 }
 
-func store(r *apply.Result) ([]byte, error) {
-	return wire.Pack(value.MapOf("result", r.Verdict.Value(), "comment", r.Comment, "changes", r.Changes, "name", r.Name, "extra", r.Extra,
+func store(r *apply.Result, secrets *secret.Set) ([]byte, error) {
+	return wire.Pack(value.MapOf("result", r.Verdict.Value(), "comment", secrets.Hide(r.Comment),
+		"changes", secrets.HideMap(r.Changes), "name", secrets.Hide(r.Name), "extra", secrets.HideMap(r.Extra),
 		"started", r.Started.UnixMicro(), "duration", r.Duration.Microseconds()))
 }
 

@@ -64,6 +64,7 @@ func Compile(ctx context.Context, env *decl.Env, req decl.PillarRequest, o Optio
 		c.addExternal(ctx, pillar)
 	}
 	c.merge(pillar, req.Override)
+	c.decrypt(ctx, pillar)
 	if len(c.failures) > 0 {
 		pillar.Set(ErrorsKey, value.Strings(c.failures))
 	}
@@ -241,7 +242,7 @@ func (c *compiler) fail(what string, err error) {
 			message += fmt.Sprintf(" The fault is at %s.", fault.At)
 		}
 	}
-	c.failures = append(c.failures, message)
+	c.failures = append(c.failures, c.env.Config.Secrets.Hide(message))
 }
 
 // Errors returns the failures that a compiled pillar lists.

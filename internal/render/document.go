@@ -16,6 +16,8 @@ type Document struct {
 	file  string
 	lines *yaml.Document
 	maps  []*jinja.SourceMap // one for each pass of Jinja
+	// wasEncrypted says that text was decrypted before it was parsed, so that any of the values may be a secret.
+	wasEncrypted bool
 }
 
 // KeyAt returns where a key of m was written, or only the file if that is unknown.

@@ -22,6 +22,7 @@ type renderer struct {
 // renderers lists every renderer that a pipe may name.
 func renderers() []renderer {
 	return []renderer{
+		{"gpg", renderGPG},
 		{"jinja", ofText(renderJinja)},
 		{"json", ofText(renderJSON)},
 		{"yaml", ofText(renderYAML)},
@@ -100,6 +101,9 @@ func (r *rendering) run(ctx context.Context, stages []renderer) (*Document, erro
 		if err := stage.run(ctx, r, d); err != nil {
 			return nil, err
 		}
+	}
+	if _, isText := d.Value.(value.String); d.wasEncrypted && !isText {
+		KeepSecret(r.env, d.Value)
 	}
 	return d, nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -83,6 +84,9 @@ func CheckSyntax(env *decl.Env, src Source) error {
 			return r.checkJinja(r.src.Text)
 		}
 		stages = stages[1:]
+	}
+	if i := slices.IndexFunc(stages, func(stage renderer) bool { return stage.name == "gpg" }); i >= 0 {
+		stages = stages[:i] // it needs keys
 	}
 	_, err = r.run(context.Background(), stages)
 	return err

@@ -7,25 +7,50 @@ import (
 	"fmt"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/render"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
 
 // CompilePillar compiles one minion's pillar. It sets the id grain, which a minion cannot choose for itself.
 func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map, request decl.PillarRequest) (*value.Map, error) {
-	return r.CompilePillarFrom(ctx, nil, nil, id, grains, request)
+	compiled, _, err := r.CompilePillarFrom(ctx, nil, nil, id, grains, request)
+	return compiled, err
 }
 
 // CompilePillarFrom is CompilePillar from a snapshot of the pillar roots, unless that is nil. It records what it read in reads.
+// The secrets are only those that this compile decrypted and that the pillar shows, so the minion may be told them.
 func (r *Roster) CompilePillarFrom(
 	ctx context.Context, snapshot decl.Files, reads *decl.ReadSet, id string, grains *value.Map, request decl.PillarRequest,
-) (*value.Map, error) {
-	return r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
+) (compiled *value.Map, secrets []string, err error) {
+	var decrypted *secret.Set
+	compiled, err = r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
+		decrypted = render.Secrets(env)
 		env.Files, env.Reads = cmp.Or(snapshot, env.Files), reads
 		return pillar.Compile(ctx, env, request, pillar.Options{SafeErrors: r.config.PillarSafeRenderError, External: &r.External})
 	})
+	return compiled, decrypted.In(compiled), err
+}
+
+// MasterTops returns the states that master_tops gives a minion, or nil if that is not set.
+func (r *Roster) MasterTops(ctx context.Context, id string) (*value.Map, error) {
+	if r.config.MasterTops.Len() == 0 {
+		return nil, nil
+	}
+	if err := r.compiles.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer r.compiles.Release(1)
+	tops, err := extpillar.Tops(ctx, &r.config.Minion, id)
+	if err != nil && r.config.PillarSafeRenderError {
+		r.log.Error(err.Error(), "minion", id)
+		return nil, errors.New("master_tops failed. Please see master log for details.")
+	}
+	return tops, err
 }
 
 // PillarTop returns the pillar's top file as it renders for one minion.

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -80,7 +81,7 @@ func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool, origin 
 	}
 	if !f.Writes && !async {
 		warnings := &warnings{Handler: r.Log.Handler()}
-		result := r.call(ctx, spec, slog.New(warnings))
+		result := r.call(ctx, spec, slog.New(warnings), nil) // nothing keeps the answer
 		return &wire.RunReply{Result: result, Warnings: warnings.lines}, nil
 	}
 	order := ledger.OnMaster(r.ownJob(spec))
@@ -110,15 +111,20 @@ func (w *warnings) Handle(ctx context.Context, record slog.Record) error {
 	return nil
 }
 
-func (r *Runners) call(ctx context.Context, spec *wire.Job, log *slog.Logger) *wire.Result {
+func (r *Runners) call(ctx context.Context, spec *wire.Job, log *slog.Logger, masked *secret.Set) *wire.Result {
 	result, err := r.invoke(ctx, spec, log)
 	if err != nil {
+		err = errors.New(r.Config.Secrets.Hide(err.Error()))
 		return wire.Ended(job.Failed, "Exception occurred in %s: %v", strings.Replace(value.Str(spec.Fun()), ".", " ", 1), err)
 	}
-	return wire.NewResult(job.Returned(result.Retcode), result.Value, result.Outputter)
+	return wire.NewResult(job.Returned(result.Retcode), masked.HideValue(result.Value), result.Outputter)
 }
 
 func (r *Runners) invoke(ctx context.Context, spec *wire.Job, log *slog.Logger) (decl.Result, error) {
+	spec, err := r.Roster.Reveal(spec)
+	if err != nil {
+		return decl.Result{}, err
+	}
 	call := spec.GetCalls()[0]
 	registry, function, err1 := r.split(call.GetFunction())
 	args, err2 := call.Args()
@@ -192,7 +198,7 @@ func (r *Runners) perform(ctx context.Context, jid job.ID, resumed bool) {
 	} else if f, err := r.Find(spec.GetCalls()[0].GetFunction()); resumed && (err != nil || f.Writes && !f.Resumable) {
 		result = wire.Ended(job.Interrupted, "The job was interrupted: the master stopped while it ran. It is not run again.")
 	} else {
-		result = r.call(ctx, spec, r.Log.With("jid", jid))
+		result = r.call(ctx, spec, r.Log.With("jid", jid), r.Config.Secrets)
 	}
 	_ = r.Persist(ctx, "cannot store a job's result", func() error { return r.Ledger.FinishRun(ctx, spec, result) })
 }

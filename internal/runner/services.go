@@ -68,5 +68,5 @@ func (s self) SendEvent(ctx context.Context, tag string, data *value.Map) error 
 	if tag == "" {
 		return errors.New("an event needs a tag")
 	}
-	return s.Ledger.AddEvent(ctx, tag, data)
+	return s.Ledger.AddEvent(ctx, s.Config.Secrets.Hide(tag), s.Config.Secrets.HideMap(data))
 }

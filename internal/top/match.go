@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
@@ -41,7 +42,45 @@ func (t *Tree) States(ctx context.Context, file, saltenv string) ([]Ref, error) 
 	default:
 		sections = baseFirst(envs, tops)
 	}
-	return t.match(ctx, sections, saltenv)
+	refs, err := t.match(ctx, sections, saltenv)
+	if err != nil {
+		return nil, err
+	}
+	return t.withMasterTops(ctx, refs)
+}
+
+// Classifier is a decl.Node that master_tops may give states to.
+type Classifier interface {
+	// MasterTops maps environments to lists of SLS names. It is nil if master_tops is not set.
+	MasterTops(context.Context) (*value.Map, error)
+}
+
+func (t *Tree) withMasterTops(ctx context.Context, listed []Ref) ([]Ref, error) {
+	classifier, ok := t.env.Node.(Classifier)
+	if !ok {
+		return listed, nil
+	}
+	tops, err := classifier.MasterTops(ctx)
+	if err != nil || tops == nil {
+		return listed, err
+	}
+	t.env.Reads.Add(decl.ReadOpaque, "master_tops")
+	var classified []Ref
+	for saltenv, names := range tops.Fields() {
+		for _, name := range value.Listed(names) {
+			classified = append(classified, Ref{SaltEnv: saltenv, SLS: value.Str(name), At: diag.Position{File: "master_tops"}})
+		}
+	}
+	if t.env.Config.MasterTopsFirst {
+		return union(classified, listed), nil
+	}
+	return union(listed, classified), nil
+}
+
+func union(first, second []Ref) []Ref {
+	return append(first, slices.DeleteFunc(second, func(ref Ref) bool {
+		return slices.ContainsFunc(first, func(other Ref) bool { return other.SaltEnv == ref.SaltEnv && other.SLS == ref.SLS })
+	})...)
 }
 
 // Pillar returns what the pillar top files give this minion, in order. If

@@ -987,16 +987,97 @@ func (x *PillarRequest) GetScheduled() bool {
 	return false
 }
 
+type TopsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TopsRequest) Reset() {
+	*x = TopsRequest{}
+	mi := &file_fleet_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TopsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TopsRequest) ProtoMessage() {}
+
+func (x *TopsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TopsRequest.ProtoReflect.Descriptor instead.
+func (*TopsRequest) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{15}
+}
+
+type TopsReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tops          []byte                 `protobuf:"bytes,1,opt,name=tops,proto3" json:"tops,omitempty"` // packed map of environments to SLS names; absent if the master has no master_tops
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TopsReply) Reset() {
+	*x = TopsReply{}
+	mi := &file_fleet_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TopsReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TopsReply) ProtoMessage() {}
+
+func (x *TopsReply) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TopsReply.ProtoReflect.Descriptor instead.
+func (*TopsReply) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *TopsReply) GetTops() []byte {
+	if x != nil {
+		return x.Tops
+	}
+	return nil
+}
+
 type PillarReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Pillar        []byte                 `protobuf:"bytes,1,opt,name=pillar,proto3" json:"pillar,omitempty"` // packed map
+	Pillar        []byte                 `protobuf:"bytes,1,opt,name=pillar,proto3" json:"pillar,omitempty"`   // packed map
+	Secrets       [][]byte               `protobuf:"bytes,2,rep,name=secrets,proto3" json:"secrets,omitempty"` // the texts in it that were decrypted, and are to be masked
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PillarReply) Reset() {
 	*x = PillarReply{}
-	mi := &file_fleet_proto_msgTypes[15]
+	mi := &file_fleet_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1089,7 @@ func (x *PillarReply) String() string {
 func (*PillarReply) ProtoMessage() {}
 
 func (x *PillarReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[15]
+	mi := &file_fleet_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,12 +1102,19 @@ func (x *PillarReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PillarReply.ProtoReflect.Descriptor instead.
 func (*PillarReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{15}
+	return file_fleet_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PillarReply) GetPillar() []byte {
 	if x != nil {
 		return x.Pillar
+	}
+	return nil
+}
+
+func (x *PillarReply) GetSecrets() [][]byte {
+	if x != nil {
+		return x.Secrets
 	}
 	return nil
 }
@@ -1042,7 +1130,7 @@ type ManifestRequest struct {
 
 func (x *ManifestRequest) Reset() {
 	*x = ManifestRequest{}
-	mi := &file_fleet_proto_msgTypes[16]
+	mi := &file_fleet_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1054,7 +1142,7 @@ func (x *ManifestRequest) String() string {
 func (*ManifestRequest) ProtoMessage() {}
 
 func (x *ManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[16]
+	mi := &file_fleet_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1067,7 +1155,7 @@ func (x *ManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestRequest.ProtoReflect.Descriptor instead.
 func (*ManifestRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{16}
+	return file_fleet_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ManifestRequest) GetKnown() string {
@@ -1103,7 +1191,7 @@ type ManifestReply struct {
 
 func (x *ManifestReply) Reset() {
 	*x = ManifestReply{}
-	mi := &file_fleet_proto_msgTypes[17]
+	mi := &file_fleet_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1115,7 +1203,7 @@ func (x *ManifestReply) String() string {
 func (*ManifestReply) ProtoMessage() {}
 
 func (x *ManifestReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[17]
+	mi := &file_fleet_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1128,7 +1216,7 @@ func (x *ManifestReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestReply.ProtoReflect.Descriptor instead.
 func (*ManifestReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{17}
+	return file_fleet_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ManifestReply) GetDigest() string {
@@ -1169,7 +1257,7 @@ type Manifest struct {
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_fleet_proto_msgTypes[18]
+	mi := &file_fleet_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1181,7 +1269,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[18]
+	mi := &file_fleet_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1194,7 +1282,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{18}
+	return file_fleet_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Manifest) GetEnvironments() []*Environment {
@@ -1214,7 +1302,7 @@ type Environment struct {
 
 func (x *Environment) Reset() {
 	*x = Environment{}
-	mi := &file_fleet_proto_msgTypes[19]
+	mi := &file_fleet_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1226,7 +1314,7 @@ func (x *Environment) String() string {
 func (*Environment) ProtoMessage() {}
 
 func (x *Environment) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[19]
+	mi := &file_fleet_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1239,7 +1327,7 @@ func (x *Environment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Environment.ProtoReflect.Descriptor instead.
 func (*Environment) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{19}
+	return file_fleet_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Environment) GetName() string {
@@ -1269,7 +1357,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_fleet_proto_msgTypes[20]
+	mi := &file_fleet_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1281,7 +1369,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[20]
+	mi := &file_fleet_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1294,7 +1382,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{20}
+	return file_fleet_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Entry) GetPath() []byte {
@@ -1342,7 +1430,7 @@ type BlobsRequest struct {
 
 func (x *BlobsRequest) Reset() {
 	*x = BlobsRequest{}
-	mi := &file_fleet_proto_msgTypes[21]
+	mi := &file_fleet_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1354,7 +1442,7 @@ func (x *BlobsRequest) String() string {
 func (*BlobsRequest) ProtoMessage() {}
 
 func (x *BlobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[21]
+	mi := &file_fleet_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1367,7 +1455,7 @@ func (x *BlobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobsRequest.ProtoReflect.Descriptor instead.
 func (*BlobsRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{21}
+	return file_fleet_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BlobsRequest) GetDigest() string {
@@ -1395,7 +1483,7 @@ type BlobChunk struct {
 
 func (x *BlobChunk) Reset() {
 	*x = BlobChunk{}
-	mi := &file_fleet_proto_msgTypes[22]
+	mi := &file_fleet_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1407,7 +1495,7 @@ func (x *BlobChunk) String() string {
 func (*BlobChunk) ProtoMessage() {}
 
 func (x *BlobChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[22]
+	mi := &file_fleet_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1420,7 +1508,7 @@ func (x *BlobChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobChunk.ProtoReflect.Descriptor instead.
 func (*BlobChunk) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{22}
+	return file_fleet_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *BlobChunk) GetData() []byte {
@@ -1510,9 +1598,13 @@ const file_fleet_proto_rawDesc = "" +
 	"\boverride\x18\x04 \x01(\fR\boverride\x12\x18\n" +
 	"\arefresh\x18\x05 \x01(\bR\arefresh\x12\x10\n" +
 	"\x03jid\x18\x06 \x01(\tR\x03jid\x12\x1c\n" +
-	"\tscheduled\x18\a \x01(\bR\tscheduled\"%\n" +
+	"\tscheduled\x18\a \x01(\bR\tscheduled\"\r\n" +
+	"\vTopsRequest\"\x1f\n" +
+	"\tTopsReply\x12\x12\n" +
+	"\x04tops\x18\x01 \x01(\fR\x04tops\"?\n" +
 	"\vPillarReply\x12\x16\n" +
-	"\x06pillar\x18\x01 \x01(\fR\x06pillar\"i\n" +
+	"\x06pillar\x18\x01 \x01(\fR\x06pillar\x12\x18\n" +
+	"\asecrets\x18\x02 \x03(\fR\asecrets\"i\n" +
 	"\x0fManifestRequest\x12\x14\n" +
 	"\x05known\x18\x01 \x01(\tR\x05known\x12\"\n" +
 	"\x04view\x18\x02 \x01(\v2\x0e.brine.v1.ViewR\x04view\x12\x1c\n" +
@@ -1539,11 +1631,12 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\"3\n" +
 	"\tBlobChunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\bR\x04last2\xb1\x04\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last2\xe8\x04\n" +
 	"\x05Fleet\x127\n" +
 	"\x05Enrol\x12\x16.brine.v1.EnrolRequest\x1a\x14.brine.v1.EnrolReply(\x01\x12+\n" +
 	"\aSession\x12\f.brine.v1.Up\x1a\x0e.brine.v1.Down(\x010\x01\x12;\n" +
-	"\tGetPillar\x12\x17.brine.v1.PillarRequest\x1a\x15.brine.v1.PillarReply\x12A\n" +
+	"\tGetPillar\x12\x17.brine.v1.PillarRequest\x1a\x15.brine.v1.PillarReply\x125\n" +
+	"\aGetTops\x12\x15.brine.v1.TopsRequest\x1a\x13.brine.v1.TopsReply\x12A\n" +
 	"\vGetManifest\x12\x19.brine.v1.ManifestRequest\x1a\x17.brine.v1.ManifestReply\x129\n" +
 	"\bGetBlobs\x12\x16.brine.v1.BlobsRequest\x1a\x13.brine.v1.BlobChunk0\x01\x12*\n" +
 	"\x06Report\x12\x10.brine.v1.OwnJob\x1a\x0e.brine.v1.Done\x122\n" +
@@ -1564,7 +1657,7 @@ func file_fleet_proto_rawDescGZIP() []byte {
 	return file_fleet_proto_rawDescData
 }
 
-var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_fleet_proto_goTypes = []any{
 	(*Done)(nil),            // 0: brine.v1.Done
 	(*EnrolRequest)(nil),    // 1: brine.v1.EnrolRequest
@@ -1581,60 +1674,64 @@ var file_fleet_proto_goTypes = []any{
 	(*Publication)(nil),     // 12: brine.v1.Publication
 	(*PeerReturn)(nil),      // 13: brine.v1.PeerReturn
 	(*PillarRequest)(nil),   // 14: brine.v1.PillarRequest
-	(*PillarReply)(nil),     // 15: brine.v1.PillarReply
-	(*ManifestRequest)(nil), // 16: brine.v1.ManifestRequest
-	(*ManifestReply)(nil),   // 17: brine.v1.ManifestReply
-	(*Manifest)(nil),        // 18: brine.v1.Manifest
-	(*Environment)(nil),     // 19: brine.v1.Environment
-	(*Entry)(nil),           // 20: brine.v1.Entry
-	(*BlobsRequest)(nil),    // 21: brine.v1.BlobsRequest
-	(*BlobChunk)(nil),       // 22: brine.v1.BlobChunk
-	(*Job)(nil),             // 23: brine.v1.Job
-	(*Result)(nil),          // 24: brine.v1.Result
-	(*Call)(nil),            // 25: brine.v1.Call
-	(*View)(nil),            // 26: brine.v1.View
-	(*MineOffer)(nil),       // 27: brine.v1.MineOffer
-	(*MineQuery)(nil),       // 28: brine.v1.MineQuery
-	(*MineWanted)(nil),      // 29: brine.v1.MineWanted
-	(*MineFindings)(nil),    // 30: brine.v1.MineFindings
+	(*TopsRequest)(nil),     // 15: brine.v1.TopsRequest
+	(*TopsReply)(nil),       // 16: brine.v1.TopsReply
+	(*PillarReply)(nil),     // 17: brine.v1.PillarReply
+	(*ManifestRequest)(nil), // 18: brine.v1.ManifestRequest
+	(*ManifestReply)(nil),   // 19: brine.v1.ManifestReply
+	(*Manifest)(nil),        // 20: brine.v1.Manifest
+	(*Environment)(nil),     // 21: brine.v1.Environment
+	(*Entry)(nil),           // 22: brine.v1.Entry
+	(*BlobsRequest)(nil),    // 23: brine.v1.BlobsRequest
+	(*BlobChunk)(nil),       // 24: brine.v1.BlobChunk
+	(*Job)(nil),             // 25: brine.v1.Job
+	(*Result)(nil),          // 26: brine.v1.Result
+	(*Call)(nil),            // 27: brine.v1.Call
+	(*View)(nil),            // 28: brine.v1.View
+	(*MineOffer)(nil),       // 29: brine.v1.MineOffer
+	(*MineQuery)(nil),       // 30: brine.v1.MineQuery
+	(*MineWanted)(nil),      // 31: brine.v1.MineWanted
+	(*MineFindings)(nil),    // 32: brine.v1.MineFindings
 }
 var file_fleet_proto_depIdxs = []int32{
 	4,  // 0: brine.v1.Down.welcome:type_name -> brine.v1.Welcome
 	5,  // 1: brine.v1.Down.offer:type_name -> brine.v1.Offer
-	23, // 2: brine.v1.Offer.job:type_name -> brine.v1.Job
+	25, // 2: brine.v1.Offer.job:type_name -> brine.v1.Job
 	7,  // 3: brine.v1.Up.hello:type_name -> brine.v1.Hello
 	8,  // 4: brine.v1.Up.progress:type_name -> brine.v1.Progress
 	9,  // 5: brine.v1.Up.return:type_name -> brine.v1.Return
-	24, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
-	23, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
-	24, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
-	25, // 9: brine.v1.Publication.call:type_name -> brine.v1.Call
-	24, // 10: brine.v1.PeerReturn.result:type_name -> brine.v1.Result
-	26, // 11: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
-	19, // 12: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
-	20, // 13: brine.v1.Environment.entries:type_name -> brine.v1.Entry
+	26, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
+	25, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
+	26, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
+	27, // 9: brine.v1.Publication.call:type_name -> brine.v1.Call
+	26, // 10: brine.v1.PeerReturn.result:type_name -> brine.v1.Result
+	28, // 11: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
+	21, // 12: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
+	22, // 13: brine.v1.Environment.entries:type_name -> brine.v1.Entry
 	1,  // 14: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
 	6,  // 15: brine.v1.Fleet.Session:input_type -> brine.v1.Up
 	14, // 16: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
-	16, // 17: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
-	21, // 18: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
-	10, // 19: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
-	11, // 20: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
-	27, // 21: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
-	28, // 22: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
-	12, // 23: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
-	2,  // 24: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
-	3,  // 25: brine.v1.Fleet.Session:output_type -> brine.v1.Down
-	15, // 26: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
-	17, // 27: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
-	22, // 28: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
-	0,  // 29: brine.v1.Fleet.Report:output_type -> brine.v1.Done
-	0,  // 30: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
-	29, // 31: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
-	30, // 32: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
-	13, // 33: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
-	24, // [24:34] is the sub-list for method output_type
-	14, // [14:24] is the sub-list for method input_type
+	15, // 17: brine.v1.Fleet.GetTops:input_type -> brine.v1.TopsRequest
+	18, // 18: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
+	23, // 19: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
+	10, // 20: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
+	11, // 21: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
+	29, // 22: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
+	30, // 23: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
+	12, // 24: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
+	2,  // 25: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
+	3,  // 26: brine.v1.Fleet.Session:output_type -> brine.v1.Down
+	17, // 27: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
+	16, // 28: brine.v1.Fleet.GetTops:output_type -> brine.v1.TopsReply
+	19, // 29: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
+	24, // 30: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
+	0,  // 31: brine.v1.Fleet.Report:output_type -> brine.v1.Done
+	0,  // 32: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
+	31, // 33: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
+	32, // 34: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
+	13, // 35: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
+	25, // [25:36] is the sub-list for method output_type
+	14, // [14:25] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
 	14, // [14:14] is the sub-list for extension extendee
 	0,  // [0:14] is the sub-list for field type_name
@@ -1664,7 +1761,7 @@ func file_fleet_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleet_proto_rawDesc), len(file_fleet_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,7 @@ const (
 	Fleet_Enrol_FullMethodName       = "/brine.v1.Fleet/Enrol"
 	Fleet_Session_FullMethodName     = "/brine.v1.Fleet/Session"
 	Fleet_GetPillar_FullMethodName   = "/brine.v1.Fleet/GetPillar"
+	Fleet_GetTops_FullMethodName     = "/brine.v1.Fleet/GetTops"
 	Fleet_GetManifest_FullMethodName = "/brine.v1.Fleet/GetManifest"
 	Fleet_GetBlobs_FullMethodName    = "/brine.v1.Fleet/GetBlobs"
 	Fleet_Report_FullMethodName      = "/brine.v1.Fleet/Report"
@@ -44,6 +45,8 @@ type FleetClient interface {
 	// Session carries jobs down and results up. The master speaks first.
 	Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Up, Down], error)
 	GetPillar(ctx context.Context, in *PillarRequest, opts ...grpc.CallOption) (*PillarReply, error)
+	// GetTops returns the states that master_tops gives the minion.
+	GetTops(ctx context.Context, in *TopsRequest, opts ...grpc.CallOption) (*TopsReply, error)
 	GetManifest(ctx context.Context, in *ManifestRequest, opts ...grpc.CallOption) (*ManifestReply, error)
 	GetBlobs(ctx context.Context, in *BlobsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BlobChunk], error)
 	// Report records a job that the minion started itself.
@@ -93,6 +96,16 @@ func (c *fleetClient) GetPillar(ctx context.Context, in *PillarRequest, opts ...
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(PillarReply)
 	err := c.cc.Invoke(ctx, Fleet_GetPillar_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *fleetClient) GetTops(ctx context.Context, in *TopsRequest, opts ...grpc.CallOption) (*TopsReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TopsReply)
+	err := c.cc.Invoke(ctx, Fleet_GetTops_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -197,6 +210,8 @@ type FleetServer interface {
 	// Session carries jobs down and results up. The master speaks first.
 	Session(grpc.BidiStreamingServer[Up, Down]) error
 	GetPillar(context.Context, *PillarRequest) (*PillarReply, error)
+	// GetTops returns the states that master_tops gives the minion.
+	GetTops(context.Context, *TopsRequest) (*TopsReply, error)
 	GetManifest(context.Context, *ManifestRequest) (*ManifestReply, error)
 	GetBlobs(*BlobsRequest, grpc.ServerStreamingServer[BlobChunk]) error
 	// Report records a job that the minion started itself.
@@ -224,6 +239,9 @@ func (UnimplementedFleetServer) Session(grpc.BidiStreamingServer[Up, Down]) erro
 }
 func (UnimplementedFleetServer) GetPillar(context.Context, *PillarRequest) (*PillarReply, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetPillar not implemented")
+}
+func (UnimplementedFleetServer) GetTops(context.Context, *TopsRequest) (*TopsReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTops not implemented")
 }
 func (UnimplementedFleetServer) GetManifest(context.Context, *ManifestRequest) (*ManifestReply, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetManifest not implemented")
@@ -295,6 +313,24 @@ func _Fleet_GetPillar_Handler(srv interface{}, ctx context.Context, dec func(int
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(FleetServer).GetPillar(ctx, req.(*PillarRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Fleet_GetTops_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TopsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FleetServer).GetTops(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Fleet_GetTops_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FleetServer).GetTops(ctx, req.(*TopsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -421,6 +457,10 @@ var Fleet_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetPillar",
 			Handler:    _Fleet_GetPillar_Handler,
+		},
+		{
+			MethodName: "GetTops",
+			Handler:    _Fleet_GetTops_Handler,
 		},
 		{
 			MethodName: "GetManifest",

@@ -98,10 +98,12 @@ type Job struct {
 	User       string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
 	Metadata   []byte                 `protobuf:"bytes,8,opt,name=metadata,proto3" json:"metadata,omitempty"` // packed
 	// How long the job, or the jobs that a runner sends, have to reach a minion. With 0, the master's setting.
-	TimeoutMs     int64  `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
-	Schedule      string `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
-	View          *View  `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`         // the files and pillar that it sees
-	Peer          string `protobuf:"bytes,20,opt,name=peer,proto3" json:"peer,omitempty"`         // the minion that published it, as the master knows it
+	TimeoutMs     int64    `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	Schedule      string   `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
+	View          *View    `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`         // the files and pillar that it sees
+	Secrets       [][]byte `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"`   // on the way to a minion: the texts in the calls that are to be masked
+	Sealed        []byte   `protobuf:"bytes,31,opt,name=sealed,proto3" json:"sealed,omitempty"`     // in the ledger, if the calls there are masked: the real ones, under the cluster key
+	Peer          string   `protobuf:"bytes,20,opt,name=peer,proto3" json:"peer,omitempty"`         // the minion that published it, as the master knows it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -213,6 +215,20 @@ func (x *Job) GetView() *View {
 	return nil
 }
 
+func (x *Job) GetSecrets() [][]byte {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *Job) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
 func (x *Job) GetPeer() string {
 	if x != nil {
 		return x.Peer
@@ -307,7 +323,7 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"positional\x18\x02 \x01(\fR\n" +
 	"positional\x12\x14\n" +
-	"\x05named\x18\x03 \x01(\fR\x05named\"\xd3\x02\n" +
+	"\x05named\x18\x03 \x01(\fR\x05named\"\x85\x03\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12$\n" +
 	"\x05calls\x18\x02 \x03(\v2\x0e.brine.v1.CallR\x05calls\x12\x1a\n" +
@@ -322,7 +338,9 @@ const file_job_proto_rawDesc = "" +
 	"timeout_ms\x18\t \x01(\x03R\ttimeoutMs\x12\x1a\n" +
 	"\bschedule\x18\n" +
 	" \x01(\tR\bschedule\x12\"\n" +
-	"\x04view\x18\v \x01(\v2\x0e.brine.v1.ViewR\x04view\x12\x12\n" +
+	"\x04view\x18\v \x01(\v2\x0e.brine.v1.ViewR\x04view\x12\x18\n" +
+	"\asecrets\x18\x1e \x03(\fR\asecrets\x12\x16\n" +
+	"\x06sealed\x18\x1f \x01(\fR\x06sealed\x12\x12\n" +
 	"\x04peer\x18\x14 \x01(\tR\x04peer\"\x9c\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +

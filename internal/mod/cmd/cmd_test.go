@@ -91,7 +91,7 @@ func TestBackgroundScriptRunsAndIsRemoved(t *testing.T) {
 }
 
 func TestSplitWords(t *testing.T) {
-	got, err := splitWords(` a  'b \c'"d \" \e" f\ g '' `)
+	got, err := SplitWords(` a  'b \c'"d \" \e" f\ g '' `)
 	if want := []string{"a", `b \cd " \e`, "f g", ""}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -100,8 +100,8 @@ func TestSplitWords(t *testing.T) {
 func FuzzQuotedWordsAreReadBack(f *testing.F) {
 	f.Add(`it's`, `"\ `)
 	f.Fuzz(func(t *testing.T, first, second string) {
-		_, _ = splitWords(first) // must not panic
-		got, err := splitWords(quoteWord(first) + " " + quoteWord(second))
+		_, _ = SplitWords(first) // must not panic
+		got, err := SplitWords(quoteWord(first) + " " + quoteWord(second))
 		if err != nil || !slices.Equal(got, []string{first, second}) {
 			t.Errorf("got %q, %v", got, err)
 		}

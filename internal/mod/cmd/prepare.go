@@ -199,7 +199,7 @@ func (o options) arguments(h decl.Reader, l line, env variables) (args []string,
 		}
 		return []string{shell, "-c", l.text}, nil
 	case args == nil:
-		if args, err = splitWords(l.text); err != nil {
+		if args, err = SplitWords(l.text); err != nil {
 			return nil, fmt.Errorf("cannot split the command into words: %w", err)
 		}
 	}

@@ -65,7 +65,7 @@ func parseStatus(stdout string) (said *value.Map, rest string, err error) {
 	}
 	stdout = strings.TrimRight(stdout, "\r\n")
 	end := strings.LastIndexByte(stdout, '\n')
-	words, err := splitWords(stdout[end+1:])
+	words, err := SplitWords(stdout[end+1:])
 	said, wellFormed := value.NewMap(), err == nil
 	for _, word := range words {
 		name, text, isPair := strings.Cut(word, "=")

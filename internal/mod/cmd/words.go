@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// splitWords splits text as a POSIX shell does, but expands nothing and knows no operators.
-func splitWords(text string) ([]string, error) {
+// SplitWords splits text as a POSIX shell does, but expands nothing and knows no operators.
+func SplitWords(text string) ([]string, error) {
 	var words []string
 	var word strings.Builder
 	var quote byte
@@ -45,5 +45,5 @@ func splitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-// quoteWord writes a word so that a shell, or splitWords, reads it back unchanged.
+// quoteWord writes a word so that a shell, or SplitWords, reads it back unchanged.
 func quoteWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

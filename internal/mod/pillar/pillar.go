@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/lookup"
+	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -113,15 +114,19 @@ var item = decl.Query[itemArgs, *value.Map]{
 
 type itemsArgs struct {
 	itemArgs
-	Override *value.Map `arg:"pillar" doc:"Data that the pillar's templates see, and that is merged over the result."`
-	Encoding string     `arg:"pillar_enc,unsupported" doc:"The renderer that decrypts the pillar argument."`
+	Override pillar.Argument `arg:"pillar" doc:"Data that the pillar's templates see, and that is merged over the result."`
+	Encoding string          `arg:"pillar_enc" doc:"The renderer that decrypts the pillar argument."`
 }
 
 func fresh(ctx context.Context, h decl.Reader, a itemsArgs) (*value.Map, error) {
 	if len(a.Keys) > 0 {
 		return item.Run(ctx, h, a.itemArgs)
 	}
-	return a.compile(ctx, h, a.Override)
+	override, err := a.Override.Open(ctx, h.Env, a.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	return a.compile(ctx, h, override)
 }
 
 var items = decl.Query[itemsArgs, *value.Map]{

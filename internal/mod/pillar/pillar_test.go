@@ -23,7 +23,7 @@ func TestFunctions(t *testing.T) {
 		pillar.ls | pillar={new: 1} => ['role', 'app', 'new']
 		pillar.obfuscate | app:hosts => {'app:hosts': ['<str>']}
 		pillar.keys | role => error: not a dict
-		pillar.items | pillar_enc=gpg => error: not supported
+		pillar.items | pillar={a: b} | pillar_enc=nacl => error: not a renderer that decrypts
 		pillar.raw | absent => {}
 		pillar.filter_by | {'w*': 1, default: 2} | role => 1
 	`)

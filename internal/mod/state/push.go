@@ -40,7 +40,7 @@ var push = decl.Action[pushArgs, decl.Result]{
 			return a.run(ctx, s, pillars)
 		})
 		if faults, ok := result.Value.(*value.List); ok {
-			converge.MaskFaults(faults, pillars)
+			result.Value = converge.Secrets(w.Env, pillars).HideValue(faults)
 		}
 		return result, err
 	},
@@ -77,7 +77,7 @@ func (a pushArgs) run(ctx context.Context, s *session, pillars *value.Map) (decl
 	}
 	results, err := s.tracked.Push(ctx, s.env, g, s.run, p)
 	if a.Test {
-		converge.Mask(results, pillars)
+		converge.Mask(results, converge.Secrets(s.env, pillars))
 	} else if len(results) > 0 {
 		// So that pillar.get, the schedule and pillar targets agree with what was applied.
 		if err := s.env.Node.Refresh(ctx, decl.RefreshPillar); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/apply"
 	"github.com/brine-cm/brine/internal/compile"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -139,13 +140,14 @@ type singleArgs struct {
 
 // runOptions are the few options that a lone state does not get as its own arguments.
 type runOptions struct {
-	Test       decl.Opt[bool] `arg:"test" doc:"Only report what would change."`
-	Queue      value.Value    `arg:"queue" doc:"Wait for other state runs to end, instead of failing."`
-	Concurrent bool           `arg:"concurrent" default:"false" doc:"Run even while another state run does."`
-	Pillar     *value.Map     `arg:"pillar" doc:"Data to merge over the pillar, for this call."`
-	SaltEnv    string         `arg:"saltenv" doc:"The environment of salt:// addresses."`
-	PillarEnv  string         `arg:"pillarenv" doc:"The only pillar environment to use."`
-	Mock       bool           `arg:"mock" default:"false" doc:"Do not call the state."`
+	Test       decl.Opt[bool]  `arg:"test" doc:"Only report what would change."`
+	Queue      value.Value     `arg:"queue" doc:"Wait for other state runs to end, instead of failing."`
+	Concurrent bool            `arg:"concurrent" default:"false" doc:"Run even while another state run does."`
+	Pillar     pillar.Argument `arg:"pillar" doc:"Data to merge over the pillar, for this call."`
+	PillarEnc  string          `arg:"pillar_enc" doc:"The renderer that decrypts pillar."`
+	SaltEnv    string          `arg:"saltenv" doc:"The environment of salt:// addresses."`
+	PillarEnv  string          `arg:"pillarenv" doc:"The only pillar environment to use."`
+	Mock       bool            `arg:"mock" default:"false" doc:"Do not call the state."`
 }
 
 var single = decl.Action[singleArgs, decl.Result]{
@@ -158,7 +160,9 @@ var single = decl.Action[singleArgs, decl.Result]{
 }
 
 func (o runOptions) runOne(ctx context.Context, w decl.Writer, id, function string, args *value.Map) (decl.Result, error) {
-	common := commonArgs{options: options{Test: o.Test, Pillar: o.Pillar, SaltEnv: o.SaltEnv, PillarEnv: o.PillarEnv, Mock: o.Mock}, Other: value.NewMap()}
+	common := commonArgs{options: options{
+		Test: o.Test, Pillar: o.Pillar, PillarEnc: o.PillarEnc, SaltEnv: o.SaltEnv, PillarEnv: o.PillarEnv, Mock: o.Mock,
+	}, Other: value.NewMap()}
 	for name, v := range args.Fields() {
 		if strings.EqualFold(name, "test") {
 			common.Other.Set(name, v)

@@ -35,19 +35,19 @@ const (
 
 // options are the arguments of every function that compiles states.
 type options struct {
-	Test        decl.Opt[bool] `arg:"test" doc:"Only report what would change."`
-	Exclude     value.Value    `arg:"exclude" doc:"States to leave out: SLS names separated by commas, or a list of {sls: NAME} and {id: ID}."`
-	Queue       value.Value    `arg:"queue" doc:"Wait for other state runs to end, instead of failing."`
-	Concurrent  bool           `arg:"concurrent" default:"false" doc:"Run even while another state run does."`
-	Pillar      *value.Map     `arg:"pillar" doc:"Data to merge over the pillar, for this call."`
-	SaltEnv     string         `arg:"saltenv" doc:"The environment of the SLS files."`
-	PillarEnv   string         `arg:"pillarenv" doc:"The only pillar environment to use."`
-	Mock        bool           `arg:"mock" default:"false" doc:"Go through the states without calling them."`
-	PillarEnc   string         `arg:"pillar_enc,unsupported" doc:"The renderer that decrypts pillar."`
-	LocalConfig string         `arg:"localconfig,unsupported" doc:"A file of other minion settings."`
-	SyncMods    value.Value    `arg:"sync_mods,unsupported" doc:"The kinds of custom module to sync first."`
-	Cache       bool           `arg:"cache,unsupported" doc:"Reuse the last compiled states."`
-	Force       bool           `arg:"force,unsupported" doc:"Run in spite of pillar errors."`
+	Test        decl.Opt[bool]  `arg:"test" doc:"Only report what would change."`
+	Exclude     value.Value     `arg:"exclude" doc:"States to leave out: SLS names separated by commas, or a list of {sls: NAME} and {id: ID}."`
+	Queue       value.Value     `arg:"queue" doc:"Wait for other state runs to end, instead of failing."`
+	Concurrent  bool            `arg:"concurrent" default:"false" doc:"Run even while another state run does."`
+	Pillar      pillar.Argument `arg:"pillar" doc:"Data to merge over the pillar, for this call."`
+	SaltEnv     string          `arg:"saltenv" doc:"The environment of the SLS files."`
+	PillarEnv   string          `arg:"pillarenv" doc:"The only pillar environment to use."`
+	Mock        bool            `arg:"mock" default:"false" doc:"Go through the states without calling them."`
+	PillarEnc   string          `arg:"pillar_enc" doc:"The renderer that decrypts pillar."`
+	LocalConfig string          `arg:"localconfig,unsupported" doc:"A file of other minion settings."`
+	SyncMods    value.Value     `arg:"sync_mods,unsupported" doc:"The kinds of custom module to sync first."`
+	Cache       bool            `arg:"cache,unsupported" doc:"Reuse the last compiled states."`
+	Force       bool            `arg:"force,unsupported" doc:"Run in spite of pillar errors."`
 }
 
 // commonArgs also take other named arguments, which Salt passes over.
@@ -111,7 +111,7 @@ func (a commonArgs) within(ctx context.Context, env *decl.Env, work func(*sessio
 
 // isWhole reports whether the run is the minion's highstate, with nothing that makes it differ from what the master would push.
 func (a commonArgs) isWhole() bool {
-	return a.assigned && !a.Test.Value && !a.Mock && a.Exclude == nil && a.Pillar.Len() == 0 && a.SaltEnv == "" && a.PillarEnv == ""
+	return a.assigned && !a.Test.Value && !a.Mock && a.Exclude == nil && a.Pillar.IsEmpty() && a.SaltEnv == "" && a.PillarEnv == ""
 }
 
 func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.Run) (_ *session, err error) {
@@ -122,7 +122,11 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 	if s.exclude, err = a.exclusions(); err != nil {
 		return nil, err
 	}
-	s.run = apply.Options{Mock: a.Mock, Pillar: decl.PillarRequest{SaltEnv: a.SaltEnv, PillarEnv: a.PillarEnv, Override: a.Pillar}}
+	override, err := a.Pillar.Open(ctx, env, a.PillarEnc)
+	if err != nil {
+		return nil, &refusal{pillarFailed, []string{err.Error()}}
+	}
+	s.run = apply.Options{Mock: a.Mock, Pillar: decl.PillarRequest{SaltEnv: a.SaltEnv, PillarEnv: a.PillarEnv, Override: override}}
 	fresh, err := env.Node.CompilePillar(ctx, s.run.Pillar)
 	if err != nil {
 		return nil, err
@@ -130,7 +134,7 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 		return nil, &refusal{pillarFailed, append([]string{"Pillar failed to render with the following messages:"}, faults...)}
 	}
 	env.SetPillar(fresh)
-	if s.run.Dry, err = a.isDry(ctx, env, fresh); err != nil {
+	if s.run.Dry, err = a.isDry(ctx, env, fresh, override); err != nil {
 		return nil, err
 	}
 	env.Opts().Set("test", value.Bool(s.run.Dry))
@@ -144,7 +148,7 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 }
 
 // isDry follows Salt: without the argument, Test=True or a test setting in the options, grains or pillar counts.
-func (a commonArgs) isDry(ctx context.Context, env *decl.Env, pillar *value.Map) (bool, error) {
+func (a commonArgs) isDry(ctx context.Context, env *decl.Env, pillar, override *value.Map) (bool, error) {
 	if a.Test.Set {
 		return a.Test.Value, nil
 	}
@@ -155,7 +159,7 @@ func (a commonArgs) isDry(ctx context.Context, env *decl.Env, pillar *value.Map)
 	}
 	grains, err := env.Grains(ctx)
 	yes := value.Bool(true)
-	return value.Truthy(env.Opts().Get("test")) || grains.Get("test") == yes || pillar.Get("test") == yes && !a.Pillar.Has("test"), err
+	return value.Truthy(env.Opts().Get("test")) || grains.Get("test") == yes || pillar.Get("test") == yes && !override.Has("test"), err
 }
 
 func (a commonArgs) warnOfOthers(env *decl.Env) {

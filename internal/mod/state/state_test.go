@@ -49,7 +49,7 @@ func TestFunctions(t *testing.T) {
 		"state.apply|fail":                      "2 f=False",
 		"state.apply|fail|mock=True":            "0 f=True",
 		"state.apply|gone":                      `1 ["No matching sls found for 'gone' in env 'base'"]`,
-		"state.apply|a|pillar_enc=gpg":          "Passed invalid arguments to state.apply: the argument 'pillar_enc' is not supported by Brine",
+		"state.apply|a|localconfig=xy":          "Passed invalid arguments to state.apply: the argument 'localconfig' is not supported by Brine",
 		"state.highstate|whitelist=a":           "0 a-0=True",
 		"state.highstate|exclude=b":             "0 a-0=True",
 		"state.top|gone.sls":                    "2 states=False",
