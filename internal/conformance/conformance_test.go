@@ -50,7 +50,7 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func build(t *testing.T) string {
+func build(t testing.TB) string {
 	// Listing the sources tells go test's cache that the result depends on them.
 	for _, sources := range []string{"../../cmd", ".."} {
 		testenv.Check(t, filepath.WalkDir(sources, func(_ string, _ fs.DirEntry, err error) error { return err }))
@@ -87,7 +87,7 @@ func load(t *testing.T, path string) testCase {
 }
 
 // layOut fills the folder that the sandbox sees as /case.
-func (c testCase) layOut(t *testing.T, work string) {
+func (c testCase) layOut(t testing.TB, work string) {
 	for _, folder := range []string{"bin", "files", "out", "scratch"} {
 		testenv.Check(t, os.Mkdir(filepath.Join(work, folder), 0o755))
 	}
@@ -111,7 +111,7 @@ func (c testCase) layOut(t *testing.T, work string) {
 }
 
 // play runs a case in a throwaway copy of this machine. The notes help to explain a failure.
-func play(t *testing.T, c testCase, binary string) (transcript, notes string, finished bool) {
+func play(t testing.TB, c testCase, binary string) (transcript, notes string, finished bool) {
 	work := t.TempDir()
 	c.layOut(t, work)
 	ctx, cancel := context.WithTimeout(t.Context(), *caseLimit)
