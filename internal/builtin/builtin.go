@@ -65,7 +65,7 @@ func Modules() []decl.Module {
 		environ.Module,
 		event.Module,
 		file.Module(),
-		git.Module,
+		git.Module(),
 		grains.Module,
 		group.Module,
 		hashutil.Module,
