@@ -180,6 +180,9 @@ func (r *runner) collectAll(ctx context.Context) {
 // react does what the end of a state means for the rest of the run.
 func (r *runner) react(ctx context.Context, result *Result) {
 	low := result.State.Low
+	if outdatesModules(result) {
+		r.env.Registry.Reload()
+	}
 	if err := r.reload(ctx, low); err != nil {
 		result.Verdict, result.Comment, r.halted = decl.Failed, result.Comment+"\n"+err.Error(), true
 	}
@@ -190,7 +193,13 @@ func (r *runner) react(ctx context.Context, result *Result) {
 	}
 }
 
-// reload needs nothing for reload_modules, because built-in modules look for their programs on each call.
+// outdatesModules reports whether a state may have changed which Python modules load, as by installing what they import.
+func outdatesModules(result *Result) bool {
+	s := result.State
+	installs := s.Module == "pkg" || s.Module == "pip" || strings.HasSuffix(s.Name, ".py")
+	return installs && result.Changed() || value.Truthy(s.Low.Get("reload_modules")) || value.Truthy(s.Low.Get("reload_grains"))
+}
+
 func (r *runner) reload(ctx context.Context, low *value.Map) error {
 	if value.Truthy(low.Get("reload_grains")) {
 		if err := r.env.Node.Refresh(ctx, decl.RefreshGrains); err != nil {

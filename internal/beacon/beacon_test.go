@@ -144,7 +144,7 @@ func TestBadConfiguration(t *testing.T) {
 		{"load", "[averages: {2m: [0, 1]}]", "2m"},
 		{"service", "[services: {web: running}]", "web: must be a mapping"},
 	} {
-		_, err := Parse(c.name, testenv.Must(yaml.Load(c.entry))(t))
+		_, err := Parse(nil, c.name, testenv.Must(yaml.Load(c.entry))(t))
 		testenv.WantError(t, err, c.want)
 	}
 }

@@ -53,12 +53,14 @@ func kinds() []kind {
 	}
 }
 
-// Available lists the kinds of beacon.
-func Available() (names []string) {
+// Available lists the kinds of beacon, with the tree's own unless c is nil.
+func Available(c *config.Minion) []string {
+	names := custom(c)
 	for _, k := range kinds() {
 		names = append(names, k.name)
 	}
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Settings joins the list of mappings that configures a beacon into one mapping.
@@ -78,11 +80,11 @@ func Settings(entry value.Value) (*value.Map, error) {
 type UnavailableError struct{ Kind string }
 
 func (e *UnavailableError) Error() string {
-	return fmt.Sprintf("Beacon %q is not available%s", e.Kind, cmp.Or(diag.DidYouMean(e.Kind, Available()), "."))
+	return fmt.Sprintf("Beacon %q is not available%s", e.Kind, cmp.Or(diag.DidYouMean(e.Kind, Available(nil)), "."))
 }
 
 // Parse reads one entry of a minion's beacons.
-func Parse(name string, entry value.Value) (b Beacon, _ error) {
+func Parse(c *config.Minion, name string, entry value.Value) (b Beacon, _ error) {
 	settings, err := Settings(entry)
 	if err != nil {
 		return b, err
@@ -90,8 +92,8 @@ func Parse(name string, entry value.Value) (b Beacon, _ error) {
 	if module, ok := settings.Delete("beacon_module"); ok {
 		name = value.Str(module)
 	}
-	i := slices.Index(Available(), name)
-	if i < 0 {
+	i, isCustom := slices.IndexFunc(kinds(), func(k kind) bool { return k.name == name }), slices.Contains(custom(c), name)
+	if i < 0 && !isCustom {
 		return b, &UnavailableError{name}
 	}
 	enabled, given := settings.Delete("enabled")
@@ -102,6 +104,10 @@ func Parse(name string, entry value.Value) (b Beacon, _ error) {
 			return b, fmt.Errorf("interval %w", err)
 		}
 		b.interval = max(b.interval, shortestInterval)
+	}
+	if isCustom {
+		b.watcher = newPythonBeacon(name, entry)
+		return b, nil
 	}
 	b.watcher, err = kinds()[i].parse(settings)
 	return b, err

@@ -27,7 +27,7 @@ func watchTree(t *testing.T, settings string, folders ...string) *tree {
 		testenv.Check(t, os.MkdirAll(filepath.Join(dir, folder), 0o755))
 	}
 	entry := testenv.Must(yaml.Load(strings.ReplaceAll(settings, "$DIR", dir)))(t)
-	in := testenv.Must(Parse("inotify", entry))(t).watcher.(inotify)
+	in := testenv.Must(Parse(nil, "inotify", entry))(t).watcher.(inotify)
 	n := testenv.Must(newNotifier(in.roots, func(err error) { t.Error(err) }))(t)
 	t.Cleanup(func() { n.file.Close() })
 	n.watchRoots()

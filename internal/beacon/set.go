@@ -3,9 +3,13 @@ package beacon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -16,6 +20,9 @@ type Minion struct {
 	// Call runs an execution function that only reads.
 	Call         func(ctx context.Context, function string, args ...value.Value) (value.Value, error)
 	StateRunning func() bool
+	// Config says where the tree's own beacons are, and Python gives one of them its Env. Both may be nil.
+	Config *config.Minion
+	Python func(context.Context) (_ *decl.Env, release func())
 	// Send takes an event with its whole tag, and does not block.
 	Send func(Event)
 }
@@ -34,6 +41,7 @@ type running struct {
 	source    value.Value
 	stop      func()
 	complaint string
+	missing   *UnavailableError
 }
 
 // NewSet returns a Set without beacons.
@@ -46,7 +54,7 @@ func (s *Set) Update(ctx context.Context, entries *value.Map) {
 		entries = nil
 	}
 	for name, r := range s.beacons {
-		if entry, ok := entries.Lookup(name); !ok || !value.Equal(entry, r.source) {
+		if entry, ok := entries.Lookup(name); !ok || !value.Equal(entry, r.source) || r.wasSynced() {
 			r.stop()
 			delete(s.beacons, name)
 		}
@@ -59,8 +67,9 @@ func (s *Set) Update(ctx context.Context, entries *value.Map) {
 }
 
 func (s *Set) start(ctx context.Context, name string, entry value.Value) *running {
-	b, err := Parse(name, entry)
+	b, err := Parse(s.minion.Config, name, entry)
 	r := &running{Beacon: b, Minion: s.minion, name: name, source: entry, stop: func() {}}
+	r.missing, _ = errors.AsType[*UnavailableError](err)
 	if r.complain(err); err != nil || !b.enabled {
 		return r
 	}
@@ -72,6 +81,11 @@ func (s *Set) start(ctx context.Context, name string, entry value.Value) *runnin
 		}
 	}()
 	return r
+}
+
+// wasSynced reports whether the beacon's kind was missing, and has come since.
+func (r *running) wasSynced() bool {
+	return r.missing != nil && slices.Contains(Available(r.Config), r.missing.Kind)
 }
 
 // complain logs a fault, unless it is the same as the one before. Nil says that all is well again.

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
@@ -44,8 +45,12 @@ type checker struct {
 // uses the configuration, the registry and the file roots. The error is for a check that could not be made.
 func Tree(ctx context.Context, env *decl.Env, o Options) (Report, error) {
 	c := &checker{Options: o, steps: decl.NewRegistry(o.Steps), pillar: value.CopyMap(o.Pillar.Override), reported: map[[2]string]bool{}}
+	outline, err := python.Outline(ctx, env)
+	if err != nil {
+		return Report{}, err
+	}
 	c.services = decl.Services{
-		Config: env.Config, Registry: env.Registry, Files: env.Files,
+		Config: env.Config, Registry: env.Registry.Extended(outline), Files: env.Files,
 		Node: node{c}, Guard: c.guard, Log: slog.New(warningLog{c}),
 	}
 	if o.PillarRoots != nil {
@@ -91,7 +96,7 @@ func (c *checker) checkStates(ctx context.Context, env *decl.Env) {
 	high, err := compile.Load(ctx, env, refs)
 	c.fail(err)
 	// What a broken file declares is unknown, so references to it would be false alarms.
-	whole := err == nil
+	whole := err == nil && !slices.Contains(c.Skipped, python.Renderer)
 	g, err := high.Graph(env.Config.DisabledRequisites)
 	if whole {
 		c.fail(err)

@@ -54,7 +54,7 @@ e:
 		"unused.jinja":     "\n{% if %}",
 		"loose.sls":        "f:\n  test.nop: []\n  require: [{test: d}]",
 		"code.sls":         "#!pydsl\n",
-		"_modules/mine.py": "",
+		"_engines/mine.py": "",
 	}, nil)
 	for _, want := range []string{
 		"error: web.sls:2: the state function 'cmd.rnu' is not available; did you mean 'cmd.run'?",
@@ -63,7 +63,7 @@ e:
 		"error: web.sls:9: the source of 'c' is not in the tree: salt://gone.sh",
 		"cmd: c --require--> test: d (web.sls:10)",
 		"error: unused.jinja:2:", "warning: loose.sls:3: this require has no effect",
-		"state gadget.polished (web.sls:16)", "function gadget.find (web.sls:17)", "renderer pydsl (code.sls:1)", "Python extension _modules/mine.py",
+		"state gadget.polished (web.sls:16)", "function gadget.find (web.sls:17)", "renderer pydsl (code.sls:1)", "Python extension _engines/mine.py",
 	} {
 		if !strings.Contains(report.Text(), want) {
 			t.Errorf("no %q in:\n%s", want, report.Text())

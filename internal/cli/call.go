@@ -23,14 +23,15 @@ import (
 )
 
 type callFlags struct {
-	settings                         *settingsFlags
-	output                           *outputFlags
-	local, passthrough, grains, docs bool
-	unrecorded                       bool
-	fileRoot, pillarRoot             string
-	id, master                       string
-	timeout                          int
-	noParse                          []string
+	settings                          *settingsFlags
+	output                            *outputFlags
+	local, passthrough, grains, docs  bool
+	unrecorded                        bool
+	fileRoot, pillarRoot              string
+	id, master                        string
+	timeout                           int
+	noParse                           []string
+	moduleDirs, statesDirs, returners []string
 }
 
 func callCommand(p product) *cobra.Command {
@@ -53,6 +54,9 @@ func callCommand(p product) *cobra.Command {
 	flags.StringSliceVar(&f.noParse, "no-parse", nil, "named arguments whose values stay text")
 	flags.BoolVar(&f.unrecorded, "unrecorded", false, "for brine migrate verify")
 	_ = flags.MarkHidden("unrecorded") // the flag exists
+	flags.StringArrayVarP(&f.moduleDirs, "module-dirs", "m", nil, "more folders of Python execution modules, separated by commas")
+	flags.StringArrayVar(&f.statesDirs, "states-dir", nil, "more folders of Python state modules, separated by commas")
+	flags.StringSliceVar(&f.returners, "return", nil, "the tree's own returners that also get the result")
 	command.RunE = f.run
 	return command
 }
@@ -80,7 +84,10 @@ func (f *callFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	caller := minion.Caller{Config: c, Log: log, User: userName(), Patience: time.Duration(f.timeout) * time.Second, Unrecorded: f.unrecorded}
+	caller := minion.Caller{
+		Config: c, Log: log, User: userName(), Returners: f.returners,
+		Patience: time.Duration(f.timeout) * time.Second, Unrecorded: f.unrecorded,
+	}
 	returned, err := caller.Call(command.Context(), words[0], parseArguments(words[1:], f.noParse))
 	if err != nil {
 		return err
@@ -113,6 +120,15 @@ func (f *callFlags) load() (*config.Minion, error) {
 	for key, dir := range map[string]string{"file_roots": f.fileRoot, "pillar_roots": f.pillarRoot} {
 		if dir != "" {
 			s.overrides.Set(key, value.MapOf("base", []string{absolute(dir)}))
+		}
+	}
+	for key, given := range map[string][]string{"module_dirs": f.moduleDirs, "states_dirs": f.statesDirs} {
+		dirs := value.CommaList(value.String(strings.Join(given, ",")))
+		for i, dir := range dirs {
+			dirs[i] = absolute(dir)
+		}
+		if len(given) > 0 {
+			s.overrides.Set(key, value.Strings(dirs))
 		}
 	}
 	c, err := config.LoadMinion(s.source("salt-call"))

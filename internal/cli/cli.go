@@ -59,6 +59,8 @@ func brineCommand() *cobra.Command {
 		migrateCommand(p),
 		minionCommand(p),
 		planCommand(p),
+		pythonCommand(p),
+		pythonRequestCommand(),
 		rolloutCommand(p),
 		runCommand(p),
 		versionCommand(),

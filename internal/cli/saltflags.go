@@ -28,7 +28,7 @@ func lackedFlags(command string) (unsupported, needless string) {
 		return "user=,u gen-signature priv= pub= signature-path= auto-create preserve-minions=" + authFlags,
 			"rotate-aes-key= keysize= log-level= log-file= log-file-level="
 	case "call":
-		return "return= module-dirs=,m states-dir= module-executors= executor-opts= skip-grains enable-profiling profiling-path=", "refresh-grains-cache"
+		return "module-executors= executor-opts= skip-grains enable-profiling profiling-path=", "refresh-grains-cache"
 	}
 	return "", ""
 }

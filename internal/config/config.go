@@ -142,6 +142,22 @@ type Minion struct {
 	StartEventGrains     []string    `opt:"start_event_grains" default:"[]"`
 	GrainsRefreshMinutes int         `opt:"grains_refresh_every"`
 
+	ExtensionModules    string        `opt:"extension_modules,path"`
+	ModuleDirs          []string      `opt:"module_dirs" default:"[]"`
+	StatesDirs          []string      `opt:"states_dirs" default:"[]"`
+	GrainsDirs          []string      `opt:"grains_dirs" default:"[]"`
+	UtilsDirs           []string      `opt:"utils_dirs" default:"[]"`
+	PillarDirs          []string      `opt:"pillar_dirs" default:"[]"`
+	RunnerDirs          []string      `opt:"runner_dirs" default:"[]"`
+	BeaconsDirs         []string      `opt:"beacons_dirs" default:"[]"`
+	ReturnerDirs        []string      `opt:"returner_dirs" default:"[]"`
+	AutoloadModules     bool          `opt:"autoload_dynamic_modules" default:"true"`
+	CleanDynamicModules bool          `opt:"clean_dynamic_modules" default:"true"`
+	ExtmodWhitelist     *value.Map    `opt:"extmod_whitelist" default:"{}"`
+	ExtmodBlacklist     *value.Map    `opt:"extmod_blacklist" default:"{}"`
+	Python              string        `opt:"python_executable" default:"python3"`
+	PythonTimeout       time.Duration `opt:"python_timeout_seconds" default:"600"`
+
 	DisableModules   []string `opt:"disable_modules" default:"[]"`
 	WhitelistModules []string `opt:"whitelist_modules" default:"[]"`
 }

@@ -31,13 +31,13 @@ const (
 
 	// Salt has them and Brine does not.
 	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
-		order_masters on_demand_ext_pillar engines* *_dirs extension_modules
-		extmod_* providers returner *job_cache event_return* external_auth publisher_acl rest_* netapi_*
+		order_masters on_demand_ext_pillar engines* *_dirs
+		providers returner *job_cache event_return* external_auth publisher_acl rest_* netapi_*
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
 		process_count_max modules_max_memory random_startup_delay discovery features master_stats*
-		presence_events auth_events preserve_minion_cache master_sign_* master_roots autoload_dynamic_modules
+		presence_events auth_events preserve_minion_cache master_sign_* master_roots
 		beacons_* schedule_* max_event_size http_*`
 
 	// Ignoring these would weaken security, so Brine refuses them.

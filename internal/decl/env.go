@@ -195,11 +195,16 @@ func (e *Env) Host() host.Reader { return e.host.Reader }
 func (e *Env) writer(from Origin) Writer { return Writer{e.host, e, Caller{From: from}} }
 
 // Call runs an execution function by name.
-func (e *Env) Call(ctx context.Context, from Origin, name string, args value.Args) (result Result, err error) {
+func (e *Env) Call(ctx context.Context, from Origin, name string, args value.Args) (Result, error) {
 	f, err := e.Registry.Function(name)
 	if err != nil {
 		return Result{}, err
 	}
+	return e.Invoke(ctx, from, f, name, args)
+}
+
+// Invoke is Call for a function that has been found under that name.
+func (e *Env) Invoke(ctx context.Context, from Origin, f *Function, name string, args value.Args) (result Result, err error) {
 	if from == FromTemplate && !f.Tracked {
 		e.Reads.Add(ReadOpaque, f.Name)
 	}

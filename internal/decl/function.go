@@ -85,8 +85,10 @@ type Function struct {
 	Name, Doc string
 	Traits
 	Writes bool
-	args   reflect.Type
-	run    func(context.Context, Writer, value.Args) (Result, error)
+	// Foreign says that a tree supplies it.
+	Foreign bool
+	args    reflect.Type
+	run     func(context.Context, Writer, value.Args) (Result, error)
 }
 
 // Params describes the function's arguments.

@@ -56,8 +56,11 @@ type StateFunction struct {
 	Name, Doc string
 	Always    bool
 	CanWatch  bool
-	args      reflect.Type
-	plan      func(context.Context, Reader, StateCall) (Plan, error)
+	// Foreign says that a tree supplies it.
+	Foreign bool
+	foreign func(context.Context, Writer, StateCall) Outcome
+	args    reflect.Type
+	plan    func(context.Context, Reader, StateCall) (Plan, error)
 }
 
 func (s *State[A]) register(r *Registry) {
@@ -116,6 +119,9 @@ func (f *StateFunction) Run(ctx context.Context, env *Env, call StateCall) (outc
 	w.State = &StateInfo{ID: call.ID, SLS: call.SLS, At: call.At, Low: call.Low, Triggers: call.Triggers, Required: call.Required}
 	if call.Required == nil {
 		w.State.Required = func(func(*value.Map) bool) {}
+	}
+	if f.Foreign {
+		return f.foreign(ctx, w, call)
 	}
 	plan, err := f.plan(ctx, w.Reader(), call)
 	outcome.Name = plan.Name

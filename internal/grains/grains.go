@@ -13,7 +13,12 @@ import (
 
 // Collect returns the detected grains, overridden by the grains file and then by the configuration.
 func Collect(ctx context.Context, h host.Reader, c *config.Minion) (*value.Map, error) {
-	m := machine{host: h, config: c, uname: h.Uname(), grains: value.NewMap()}
+	return CollectWith(ctx, h, c, nil)
+}
+
+// CollectWith is Collect with custom grains, which override only the detected ones.
+func CollectWith(ctx context.Context, h host.Reader, c *config.Minion, custom func(detected *value.Map) []*value.Map) (*value.Map, error) {
+	m := machine{host: h, config: c, uname: h.Uname(), grains: value.NewMap(), custom: custom}
 	return m.collect(ctx)
 }
 
@@ -24,6 +29,7 @@ type machine struct {
 	uname  host.Uname
 	root   string // of the system's files; only tests set it
 	grains *value.Map
+	custom func(detected *value.Map) []*value.Map
 }
 
 func (m *machine) collect(ctx context.Context) (*value.Map, error) {
@@ -44,6 +50,11 @@ func (m *machine) collect(ctx context.Context) (*value.Map, error) {
 	m.names(ctx)
 	if err := m.network(ctx); err != nil {
 		return nil, err
+	}
+	if m.custom != nil {
+		for _, more := range m.custom(m.grains) {
+			m.override(more)
+		}
 	}
 	return m.withStatic()
 }

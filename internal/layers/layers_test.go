@@ -22,7 +22,7 @@ import (
 var table = []struct{ row, packages string }{
 	{"data", "version testenv examples diag glob ipaddr pyrand value secret pyre jmespath yaml jinja config target job output"},
 	{"contracts", "host decl identity wire"},
-	{"engines", "files decl/decltest source gpg render top pillar compile apply readset converge check schedule beacon table"},
+	{"engines", "files decl/decltest source gpg python render top pillar compile apply readset converge check schedule beacon table"},
 	{"modules", "grains mod builtin"},
 	{"stores", "sqldb journal ledger gitfs client keyring autosign extpillar"},
 	{"services", "minion roster fileserver dispatch runner orch reactor rollout autoapply access gateway control"},

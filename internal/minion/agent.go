@@ -19,6 +19,7 @@ import (
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -27,6 +28,7 @@ type agent struct {
 	external extpillar.Sources // for a masterless minion's pillar
 
 	escapes  files.Escapes
+	python   python.Pool
 	config   *config.Minion
 	registry *decl.Registry
 	log      *slog.Logger
@@ -37,6 +39,8 @@ type agent struct {
 	tell func(context.Context, request) error
 	// asked is the daemon, as jobs see it.
 	asked decl.Daemon
+	// returners get the result of each job. Only salt-call sets them.
+	returners []string
 	// pillarChanged is set in the daemon.
 	pillarChanged func()
 
@@ -53,8 +57,8 @@ func newAgent(c *config.Minion, log *slog.Logger) (*agent, error) {
 		return nil, err
 	}
 	a := &agent{
-		escapes: files.Escapes{Log: log},
-		config:  c, registry: allowedFunctions(c), log: log,
+		escapes: files.Escapes{Log: log}, external: extpillar.Sources{Other: extpillar.Python},
+		config: c, registry: allowedFunctions(c), log: log,
 		journal: sync.OnceValues(func() (*journal.Journal, error) { return journal.Open(c.DataDir) }),
 		tell:    func(ctx context.Context, r request) error { return tellDaemon(ctx, c, r) },
 		asked:   remoteTables{c}, pillarChanged: func() {},
@@ -105,9 +109,15 @@ func (a *agent) Grains(ctx context.Context) (_ *value.Map, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.grains == nil {
-		a.grains, err = grains.Collect(ctx, host.Open().Reader, a.config)
+		a.grains, err = a.collectGrains(ctx, a.config)
 	}
 	return a.grains, err
+}
+
+func (a *agent) collectGrains(ctx context.Context, c *config.Minion) (*value.Map, error) {
+	return grains.CollectWith(ctx, host.Open().Reader, c, func(detected *value.Map) []*value.Map {
+		return a.python.Grains(ctx, decl.Services{Config: c, Registry: a.registry, Log: a.log}, detected)
+	})
 }
 
 // reloadGrains reads the configuration again for its static grains.
@@ -118,7 +128,7 @@ func (a *agent) reloadGrains(ctx context.Context) (changed bool, _ error) {
 	}
 	current := *a.config
 	current.Grains = saved.Grains
-	fresh, err := grains.Collect(ctx, host.Open().Reader, &current)
+	fresh, err := a.collectGrains(ctx, &current)
 	if err != nil {
 		return false, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/beacon"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -14,6 +15,7 @@ func (d *daemon) newBeacons(ctx context.Context) *beacon.Set {
 	outboxes := sync.OnceValue(func() []*beacon.Outbox { return d.openOutboxes(ctx) })
 	return beacon.NewSet(beacon.Minion{
 		ID: d.config.ID, Log: d.log, Call: d.query, StateRunning: d.book.StateRunning,
+		Config: d.config, Python: d.pythonEnv,
 		Send: func(event beacon.Event) {
 			for _, outbox := range outboxes() {
 				outbox.Add(event)
@@ -41,6 +43,17 @@ func (s *session) sendWhenConnected(ctx context.Context, tag string, data *value
 		sleep(ctx, s.node.link.firstDelay())
 	}
 	return s.node.link.SendEvent(ctx, tag, data)
+}
+
+// pythonEnv returns the Env in which one of the tree's own beacons runs for as long as it lasts.
+func (d *daemon) pythonEnv(ctx context.Context) (_ *decl.Env, release func()) {
+	n := d.bestNode()
+	services := decl.Services{Config: d.config, Registry: d.registry, Node: n, Log: d.log, Mine: mine{n}, Daemon: d.asked}
+	if n.link != nil {
+		services.Master = n.link
+	}
+	env := decl.NewEnv(services)
+	return env, d.python.Attach(ctx, env, python.Modules)
 }
 
 // query calls a function for a beacon. That is no job, so it has no journal entry, and never waits for a state run.

@@ -22,6 +22,8 @@ type Caller struct {
 	Config *config.Minion
 	Log    *slog.Logger
 	User   string
+	// Returners name the tree's own returners that also get the result.
+	Returners []string
 	// Patience is how long to wait for a master that has not answered yet.
 	Patience time.Duration
 	// Unrecorded keeps the call out of the journal, the baseline and the master's ledger.
@@ -35,6 +37,7 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 		return Return{}, err
 	}
 	defer a.close()
+	a.returners = c.Returners
 	n := a.firstToAnswer(ctx)
 	if n.link != nil {
 		n.link.serveCommand(c.Patience)

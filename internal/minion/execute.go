@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -65,19 +66,40 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 		defer roots.Close()
 		roots.Escapes = &n.escapes
 		services.Files = roots
-		return callAll(ctx, decl.NewEnv(services), spec)
+		env := decl.NewEnv(services)
+		defer n.python.Attach(ctx, env, python.Modules)()
+		return n.callAndReturn(ctx, env, spec)
 	}
 	view := &jobView{node: n, spec: spec}
 	services.Node, services.Files, services.Master = view, files.NewRemote(view, n.config.CacheDir), n.link
 	services.Publisher, services.Peer = n, spec.GetPeer()
 	env := decl.NewEnv(services)
+	defer n.python.Attach(ctx, env, python.Modules)()
 	var tracker *converge.Tracker
 	if key != (journal.Key{}) && n.needsOf(spec).stateRun != nil {
 		tracker = converge.Track(env, filepath.Join(n.config.DataDir, "baseline"), view)
 	}
-	returned := callAll(ctx, env, spec)
+	returned := n.callAndReturn(ctx, env, spec)
 	if returned.findings = tracker.Findings(); returned.findings != nil {
 		returned.findings.HeldBack = view.reply.GetHeldBack()
+	}
+	return returned
+}
+
+// callAndReturn only logs a returner's failure, because the job has run.
+func (n *node) callAndReturn(ctx context.Context, env *decl.Env, spec *wire.Job) Return {
+	returned := callAll(ctx, env, spec)
+	for _, returner := range n.returners {
+		args, _ := spec.GetCalls()[0].Args() // the job has reported it
+		given := value.ListOf(args.Positional...)
+		if args.Named.Len() > 0 {
+			given.Append(args.Named)
+		}
+		data := value.MapOf("id", n.config.ID, "jid", spec.GetJid(), "fun", spec.Fun(), "fun_args", given,
+			"return", returned.Value, "retcode", returned.Retcode, "success", returned.Retcode == 0)
+		if _, err := python.Call(ctx, env, python.Returners, returner+".returner", value.Positional(data)); err != nil {
+			n.log.Error("a returner did not take the result", "returner", returner, "error", err)
+		}
 	}
 	return returned
 }

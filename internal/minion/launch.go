@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -48,6 +49,7 @@ type needs struct {
 func (a *agent) needsOf(spec *wire.Job) (n needs) {
 	for _, c := range spec.GetCalls() {
 		f, err := a.registry.Function(c.GetFunction())
+		n.child = n.child || python.MaySupply(a.config, python.Modules, c.GetFunction(), err == nil)
 		if err != nil {
 			continue // the job reports it
 		}

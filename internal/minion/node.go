@@ -9,6 +9,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -67,6 +68,7 @@ func (n *node) compile(ctx context.Context, r decl.PillarRequest, message *wire.
 		defer roots.Close()
 		roots.Escapes = &n.escapes
 		env := decl.NewEnv(decl.Services{Config: c, Registry: n.registry, Node: n, Files: roots, Log: n.log, Mine: mine{n}})
+		defer n.python.Attach(ctx, env, python.Modules)()
 		return pillar.Compile(context.WithValue(ctx, compilingKey{}, true), env, r, pillar.Options{External: &n.external})
 	}
 	grains, err := n.Grains(ctx)

@@ -3,7 +3,6 @@ package render
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/jinja"
@@ -16,29 +15,16 @@ type functions struct {
 	prefix string // empty, or a module's name and a dot
 }
 
-// functionNames lasts for a job.
-type functionNames struct {
-	once   sync.Once
-	sorted []string
-}
-
 func (*functions) Type() string { return "salt functions" }
 
 func (f *functions) Repr() string { return "<salt functions " + f.prefix + "*>" }
 
-// under returns the full names that start with prefix.
-func (f *functions) under(prefix string) []string {
-	names := decl.Shared[functionNames](f.env)
-	names.once.Do(func() { names.sorted = f.env.Registry.FunctionNames() })
-	from, _ := slices.BinarySearch(names.sorted, prefix)
-	to, _ := slices.BinarySearch(names.sorted, prefix+"\xff")
-	return names.sorted[from:to]
-}
-
 func (f *functions) AttrNames() []string {
 	var names []string
-	for _, name := range f.under(f.prefix) {
-		names = append(names, name[len(f.prefix):])
+	for _, name := range f.env.Registry.FunctionNames() {
+		if rest, ok := strings.CutPrefix(name, f.prefix); ok {
+			names = append(names, rest)
+		}
 	}
 	return names
 }
@@ -53,7 +39,7 @@ func (f *functions) Item(key value.Value) (value.Value, bool) {
 	switch name := f.prefix + value.Str(key); {
 	case f.env.Registry.HasFunction(name):
 		return f.function(name), true
-	case f.prefix == "" && !strings.Contains(name, ".") && len(f.under(name+".")) > 0:
+	case f.prefix == "" && !strings.Contains(name, ".") && f.env.Registry.HasModule(name):
 		return &functions{f.env, name + "."}, true
 	}
 	return nil, false

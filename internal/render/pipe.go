@@ -25,6 +25,7 @@ func renderers() []renderer {
 		{"gpg", renderGPG},
 		{"jinja", ofText(renderJinja)},
 		{"json", ofText(renderJSON)},
+		{"py", ofText(renderPython)},
 		{"yaml", ofText(renderYAML)},
 	}
 }

@@ -47,6 +47,9 @@ func Pipe(ctx context.Context, env *decl.Env, pipe string, src Source, vars *val
 // Text renders the template of a managed file, which has no SLS variables. As
 // in Salt, content that is not UTF-8 is taken to be binary, and left as it is.
 func Text(ctx context.Context, env *decl.Env, engine string, src Source, vars *value.Map) (string, error) {
+	if engine == "py" {
+		return newRendering(env, src, vars).pythonText(ctx)
+	}
 	if engine != "jinja" {
 		return "", &diag.Error{At: diag.Position{File: src.Path}, Cause: &UnsupportedError{engine}}
 	}
@@ -84,6 +87,9 @@ func CheckSyntax(env *decl.Env, src Source) error {
 			return r.checkJinja(r.src.Text)
 		}
 		stages = stages[1:]
+	}
+	if slices.ContainsFunc(stages, func(stage renderer) bool { return stage.name == "py" }) {
+		return nil
 	}
 	if i := slices.IndexFunc(stages, func(stage renderer) bool { return stage.name == "gpg" }); i >= 0 {
 		stages = stages[:i] // it needs keys

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-cm/brine/internal/extpillar"
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/top"
@@ -79,6 +80,7 @@ func (r *Roster) asMinion(ctx context.Context, id string, grains *value.Map, com
 		Config: &as, Registry: r.registry, Node: subject{grains}, Files: roots, Log: r.log.With("minion", id),
 		Runners: fromPillar{r}, Mine: r.mineInPillar(id, grains),
 	})
+	defer r.Python.Attach(ctx, env, python.Modules)()
 	return compile(env)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/readset"
 	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
@@ -31,6 +32,8 @@ type Roster struct {
 	Runners decl.Runners
 	// Git is the git pillar's remotes, or nil. It too is set before the master serves.
 	Git *gitfs.Set
+	// Python runs all of the master's Python.
+	Python python.Pool
 	// External are the sources of ext_pillar. They too are completed before the master serves.
 	External extpillar.Sources
 
@@ -48,7 +51,10 @@ type Roster struct {
 func New(c *config.Master, l *ledger.Ledger, sealer identity.Sealer, registry *decl.Registry, log *slog.Logger) *Roster {
 	// More than one for each core, because pillar templates may wait on commands.
 	compiles := semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0)))
-	return &Roster{config: c, ledger: l, sealer: sealer, registry: registry, log: log, compiles: compiles, escapes: files.Escapes{Log: log}}
+	return &Roster{
+		External: extpillar.Sources{Other: extpillar.Python},
+		config:   c, ledger: l, sealer: sealer, registry: registry, log: log, compiles: compiles, escapes: files.Escapes{Log: log},
+	}
 }
 
 // Parse reads a target with the master's nodegroups.

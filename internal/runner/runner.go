@@ -16,6 +16,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -47,7 +48,23 @@ func (r *Runners) Find(name string) (*decl.Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	return registry.Function(function)
+	if f, err := registry.Function(function); !python.MaySupply(&r.Config.Minion, kindOf(name), function, err == nil) {
+		return f, err
+	}
+	env, release, err := r.envWith(kindOf(name), "", registry)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return env.Registry.Function(function)
+}
+
+// kindOf returns the kind of Python extension that may supply a function such as "runner.jobs.active".
+func kindOf(name string) python.Kind {
+	if strings.HasPrefix(name, "runner.") {
+		return python.Runners
+	}
+	return python.None
 }
 
 func (r *Runners) split(name string) (_ *decl.Registry, function string, _ error) {
@@ -131,7 +148,7 @@ func (r *Runners) invoke(ctx context.Context, spec *wire.Job, log *slog.Logger) 
 	if err := errors.Join(err1, err2); err != nil {
 		return decl.Result{}, err
 	}
-	env, release, err := r.LocalEnv(spec.GetJid(), registry)
+	env, release, err := r.envWith(kindOf(call.GetFunction()), spec.GetJid(), registry)
 	if err != nil {
 		return decl.Result{}, err
 	}

@@ -14,9 +14,8 @@ const extensionKinds = `clouds modules states grains renderers returners output 
 	thorium queues pillar utils sdb cache fileserver tops tokens serializers executors roster`
 
 type syncArgs struct {
-	SaltEnvs  []string    `arg:"saltenv" default:"base" doc:"The environments to look in, as a list or with commas."`
-	Whitelist value.Value `arg:"extmod_whitelist" doc:"Has no effect, because nothing is synced."`
-	Blacklist value.Value `arg:"extmod_blacklist" doc:"Has no effect, because nothing is synced."`
+	SaltEnvs []string `arg:"saltenv" default:"base" doc:"The environments to look in, as a list or with commas."`
+	saltutil.Filter
 }
 
 func saltutilModule() decl.Module {
@@ -29,17 +28,14 @@ func saltutilModule() decl.Module {
 }
 
 func syncing(name string, kinds ...string) decl.Def {
-	return &decl.Query[syncArgs, value.Value]{
-		Name: "saltutil.sync_" + name, Doc: "Sync nothing: Python extensions are not supported, and any in the tree cause a warning.",
-		Run: func(ctx context.Context, h decl.Reader, a syncArgs) (value.Value, error) {
-			if _, err := saltutil.WarnOfExtensions(ctx, h.Env, kinds, a.SaltEnvs); err != nil || len(kinds) == 1 {
-				return value.ListOf(), err
+	return &decl.Action[syncArgs, value.Value]{
+		Name: "saltutil.sync_" + name, Doc: "Copy the tree's Python extensions to where the master loads them, and list those that changed.",
+		Run: func(ctx context.Context, w decl.Writer, a syncArgs) (value.Value, error) {
+			synced, err := saltutil.Sync(ctx, w.Env, kinds, a.SaltEnvs, a.Filter)
+			if len(kinds) == 1 {
+				return synced.Get(kinds[0]), err
 			}
-			synced := value.NewMap()
-			for _, kind := range kinds {
-				synced.Set(kind, value.ListOf())
-			}
-			return synced, nil
+			return synced, err
 		},
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -32,14 +33,21 @@ type Services struct {
 
 // LocalEnv returns the Env of a job on the master's own machine, in which the registry's functions can be called.
 func (s *Services) LocalEnv(jid string, registry *decl.Registry) (_ *decl.Env, release func(), _ error) {
+	return s.envWith(python.Modules, jid, registry)
+}
+
+// envWith is LocalEnv for a registry whose functions the tree's own of one kind add to.
+func (s *Services) envWith(functions python.Kind, jid string, registry *decl.Registry) (_ *decl.Env, release func(), _ error) {
 	roots, err := s.Files.Local(context.Background()) // its wait for a first fetch is bounded
 	if err != nil {
 		return nil, nil, err
 	}
-	return decl.NewEnv(decl.Services{
+	env := decl.NewEnv(decl.Services{
 		Config: &s.Config.Minion, Registry: registry, Node: self{s}, Master: self{s}, Files: roots, Log: s.Log, JID: jid,
 		Runners: s.Roster.Runners, Mine: s.Roster.Mine(),
-	}), roots.Close, nil
+	})
+	detach := s.Roster.Python.Attach(context.Background(), env, functions)
+	return env, func() { detach(); roots.Close() }, nil
 }
 
 // self is the master, seen as the minion that its own jobs run on.

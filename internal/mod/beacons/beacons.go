@@ -71,8 +71,8 @@ var list = decl.Query[listArgs, value.Value]{
 var listAvailable = decl.Query[formatArgs, value.Value]{
 	Name: "beacons.list_available",
 	Doc:  "List the kinds of beacon.",
-	Run: func(_ context.Context, _ decl.Reader, a formatArgs) (value.Value, error) {
-		return a.format(value.Strings(beacon.Available()))
+	Run: func(_ context.Context, h decl.Reader, a formatArgs) (value.Value, error) {
+		return a.format(value.Strings(beacon.Available(h.Config)))
 	},
 }
 
@@ -100,8 +100,8 @@ type dataArgs struct {
 	changeArgs
 }
 
-func check(name string, entry value.Value) error {
-	_, err := beacon.Parse(name, entry)
+func check(env *decl.Env, name string, entry value.Value) error {
+	_, err := beacon.Parse(env.Config, name, entry)
 	if _, unavailable := errors.AsType[*beacon.UnavailableError](err); unavailable {
 		return table.Refuse("%v", err)
 	} else if err != nil {
@@ -184,7 +184,7 @@ var add = decl.Action[dataArgs, table.Reply]{
 				return table.Done(nil, "Beacon %s is already configured.", a.Name), nil
 			}
 			v.Put(a.Name, a.Data, false)
-			return a.done("Added beacon: %s.", "Beacon: %s would be added.", a.Name), check(a.Name, a.Data)
+			return a.done("Added beacon: %s.", "Beacon: %s would be added.", a.Name), check(w.Env, a.Name, a.Data)
 		})
 	},
 }
@@ -201,7 +201,7 @@ var modify = decl.Action[dataArgs, table.Reply]{
 			v.Put(a.Name, a.Data, false)
 			reply := a.done("Modified beacon: %s.", "Beacon: %s would be modified.", a.Name)
 			reply.Changes = difference(old, a.Data)
-			return reply, check(a.Name, a.Data)
+			return reply, check(w.Env, a.Name, a.Data)
 		})
 	},
 }

@@ -59,7 +59,7 @@ var present = decl.State[presentArgs]{
 	Plan: func(ctx context.Context, h decl.Reader, a presentArgs) (decl.Plan, error) {
 		entry := a.entry()
 		v, err := store().Read(ctx, h)
-		if err = cmp.Or(err, check(a.Name, entry)); err != nil {
+		if err = cmp.Or(err, check(h.Env, a.Name, entry)); err != nil {
 			return decl.Plan{}, err
 		}
 		switch all := v.All(); {

@@ -42,7 +42,7 @@ func (a snippetArgs) read(ctx context.Context, h decl.Reader, path string) (text
 		if err != nil {
 			return nil, err
 		}
-		text, err := readSource(ctx, h, address, o, a.Template, a.over(value.MapOf("name", path)))
+		text, err := readSource(ctx, h, address, o, a.Template, a.over(a.Template, value.MapOf("name", path)))
 		if err != nil {
 			return nil, err
 		}

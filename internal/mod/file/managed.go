@@ -131,7 +131,7 @@ func (a managedArgs) variables(h decl.Reader, path string) *value.Map {
 	if collected := decl.Shared[accumulators](h.Env).variable(path); collected.Len() > 0 {
 		vars.Set("accumulator", collected)
 	}
-	return a.over(vars)
+	return a.over(a.Template, vars)
 }
 
 func (a managedArgs) inlineContent(ctx context.Context, h decl.Reader, path string) (*content, error) {

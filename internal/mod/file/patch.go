@@ -68,7 +68,7 @@ func (a patchArgs) patcher(ctx context.Context, h decl.Reader, path string) (p p
 	o.SaltEnv = a.SaltEnv
 	address, o, err := a.Source.First(ctx, h, o)
 	if err == nil {
-		p.text, err = readSource(ctx, h, address, o, a.Template, a.over(value.MapOf("name", path)))
+		p.text, err = readSource(ctx, h, address, o, a.Template, a.over(a.Template, value.MapOf("name", path)))
 	}
 	return p, err
 }

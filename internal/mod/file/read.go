@@ -185,6 +185,6 @@ var applyTemplate = decl.Action[applyTemplateArgs, string]{
 	Doc:  "Render a text as a template.",
 	Run: func(ctx context.Context, w decl.Writer, a applyTemplateArgs) (string, error) {
 		w.Env = w.In(a.SaltEnv)
-		return renderText(ctx, w.Reader(), a.Contents, a.Template, a.over(nil))
+		return renderText(ctx, w.Reader(), a.Contents, a.Template, a.over(a.Template, nil))
 	},
 }

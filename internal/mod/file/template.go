@@ -16,10 +16,13 @@ type contextArgs struct {
 }
 
 // over returns the variables laid over base. They are copies, because a template may change them.
-func (c contextArgs) over(base *value.Map) *value.Map {
+func (c contextArgs) over(engine optional, base *value.Map) *value.Map {
 	vars := base.Clone()
 	vars.Update(c.Defaults)
 	vars.Update(c.Context)
+	if engine == "py" {
+		vars.Set("context", c.over("", nil))
+	}
 	return value.CopyMap(vars)
 }
 

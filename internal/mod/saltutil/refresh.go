@@ -50,16 +50,17 @@ type refreshModulesArgs struct {
 
 var refreshModules = decl.Action[refreshModulesArgs, bool]{
 	Name:   "saltutil.refresh_modules",
-	Doc:    "Collect the grains anew. The modules are built in, and need no loading.",
+	Doc:    "Collect the grains anew, and load the Python modules again.",
 	Traits: decl.Traits{Place: decl.InDaemon},
 	Run: func(ctx context.Context, w decl.Writer, _ refreshModulesArgs) (bool, error) {
+		w.Registry.Reload()
 		return true, reloadGrains(ctx, w, false)
 	},
 }
 
 var refreshBeacons = decl.Action[decl.NoArgs, bool]{
 	Name:   "saltutil.refresh_beacons",
-	Doc:    "Refresh the pillar, and so the beacons that it sets. The kinds of beacon are built in, and need no loading.",
+	Doc:    "Refresh the pillar, and so the beacons that it sets.",
 	Traits: decl.Traits{Place: decl.InDaemon},
 	Run: func(ctx context.Context, w decl.Writer, _ decl.NoArgs) (bool, error) {
 		return true, reloadPillar(ctx, w)

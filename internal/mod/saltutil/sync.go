@@ -2,13 +2,11 @@ package saltutil
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -17,11 +15,10 @@ const extensionKinds = `clouds beacons modules states sdb grains renderers retur
 	log_handlers executors proxymodules engines thorium serializers matchers pillar`
 
 type syncArgs struct {
-	SaltEnvs   []string    `arg:"saltenv" doc:"The environments to look in, as a list or with commas; by default all."`
-	Refresh    bool        `arg:"refresh" default:"true" doc:"Refresh the grains afterwards, and for all, grains and pillar the pillar too."`
-	Whitelist  value.Value `arg:"extmod_whitelist" doc:"Has no effect, because nothing is synced."`
-	Blacklist  value.Value `arg:"extmod_blacklist" doc:"Has no effect, because nothing is synced."`
-	CleanCache bool        `arg:"clean_pillar_cache" default:"false" doc:"Has no effect, because Brine always compiles afresh."`
+	SaltEnvs []string `arg:"saltenv" doc:"The environments to look in, as a list or with commas; by default those that the top file gives the minion, or base."`
+	Refresh  bool     `arg:"refresh" default:"true" doc:"Refresh the grains afterwards, and for all, grains and pillar the pillar too."`
+	Filter
+	CleanCache bool `arg:"clean_pillar_cache" default:"false" doc:"Has no effect, because Brine always compiles afresh."`
 }
 
 type syncStateArgs struct {
@@ -29,7 +26,7 @@ type syncStateArgs struct {
 	syncArgs
 }
 
-// syncer stands in for one of Salt's sync functions. Brine runs no Python, so it only refreshes.
+// syncer is one of Salt's sync functions.
 type syncer struct {
 	name  string
 	kinds []string
@@ -45,7 +42,7 @@ func syncDefs() []decl.Def {
 }
 
 func (s syncer) defs() []decl.Def {
-	const doc = "Refresh as Salt does after a sync. Nothing is synced: Python extensions are not supported, and any in the tree cause a warning."
+	const doc = "Copy the tree's Python extensions to the minion, and list those that changed."
 	name := "saltutil.sync_" + s.name
 	return []decl.Def{
 		&decl.Action[syncArgs, value.Value]{Name: name, Doc: doc, Traits: decl.Traits{Place: decl.InDaemon}, Run: s.run},
@@ -54,74 +51,58 @@ func (s syncer) defs() []decl.Def {
 }
 
 func (s syncer) run(ctx context.Context, w decl.Writer, a syncArgs) (value.Value, error) {
-	if _, err := s.sync(ctx, w, a); err != nil || len(s.kinds) == 1 {
-		return value.ListOf(), err
+	synced, err := s.sync(ctx, w, a)
+	if len(s.kinds) == 1 {
+		return synced.Get(s.kinds[0]), err
 	}
-	synced := value.NewMap()
-	for _, kind := range s.kinds {
-		if kind != "pillar" || w.Config.Masterless() {
-			synced.Set(kind, value.ListOf())
-		}
-	}
-	return synced, nil
+	return synced, err
 }
 
 func (s syncer) plan(_ context.Context, _ decl.Reader, a syncStateArgs) (decl.Plan, error) {
 	return decl.Steps(decl.Step{
 		Would: "saltutil.sync_" + s.name + " would have been run", Did: "No updates to sync",
 		Do: func(ctx context.Context, w decl.Writer, report *decl.Report) error {
-			warning, err := s.sync(ctx, w, a.syncArgs)
-			if warning != "" {
-				report.Extra = value.MapOf("warnings", []string{warning})
+			synced, err := s.sync(ctx, w, a.syncArgs)
+			report.Changes = value.NewMap()
+			for kind, written := range synced.Fields() {
+				switch {
+				case !value.Truthy(written):
+				case len(s.kinds) == 1:
+					report.Changes.Set(s.name, written)
+					report.Comment = "Updated " + s.name + "."
+				default:
+					report.Changes.Set(kind, written)
+					report.Comment = "Sync performed"
+				}
 			}
 			return err
 		},
 	}), nil
 }
 
-func (s syncer) sync(ctx context.Context, w decl.Writer, a syncArgs) (warning string, _ error) {
-	warning, err := WarnOfExtensions(ctx, w.Env, s.kinds, a.SaltEnvs)
+func (s syncer) sync(ctx context.Context, w decl.Writer, a syncArgs) (*value.Map, error) {
+	kinds := s.kinds
+	if len(kinds) > 1 && !w.Config.Masterless() {
+		kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == "pillar" })
+	}
+	if len(a.SaltEnvs) == 0 {
+		a.SaltEnvs = assignedSaltEnvs(ctx, w.Env)
+	}
+	synced, err := Sync(ctx, w.Env, kinds, a.SaltEnvs, a.Filter)
 	if err == nil && a.Refresh {
-		err = reloadGrains(ctx, w, slices.Contains(s.kinds, "grains") || slices.Contains(s.kinds, "pillar"))
+		err = reloadGrains(ctx, w, slices.Contains(kinds, "grains") || slices.Contains(kinds, "pillar") || slices.Contains(kinds, "beacons"))
 	}
-	return warning, err
+	return synced, err
 }
 
-// WarnOfExtensions logs and returns a warning if the environments, or all if none is named, hold Python extensions of the given kinds.
-func WarnOfExtensions(ctx context.Context, env *decl.Env, kinds, saltenvs []string) (warning string, _ error) {
-	found, err := extensions(ctx, env, kinds, saltenvs)
-	if len(found) > 0 {
-		warning = fmt.Sprintf("Brine does not support Python extensions, and has not loaded those in %s", strings.Join(found, ", "))
-		env.Log.Warn(warning)
+// assignedSaltEnvs bears with a top file that does not render, because it may need what is about to be synced.
+func assignedSaltEnvs(ctx context.Context, env *decl.Env) []string {
+	refs, err := top.NewTree(env).States(ctx, env.Config.StateTop, env.Config.SaltEnv)
+	if err != nil {
+		env.Log.Warn("the top file does not render, so only the default environment is synced", "error", err)
 	}
-	return warning, err
-}
-
-// extensions lists the folders that hold Python files.
-func extensions(ctx context.Context, env *decl.Env, kinds, saltenvs []string) (folders []string, err error) {
-	saltenvs = strings.FieldsFunc(strings.Join(saltenvs, ","), func(r rune) bool { return r == ',' || r == ' ' })
-	if len(saltenvs) == 0 {
-		if saltenvs, err = env.SaltEnvs(ctx); err != nil {
-			return nil, err
-		}
+	if err != nil || len(refs) == 0 {
+		return []string{env.SaltEnv}
 	}
-	for _, saltenv := range saltenvs {
-		for _, kind := range kinds {
-			dir := "_" + strings.Replace(kind, "proxymodules", "proxy", 1)
-			listed, err := env.Roots(saltenv).List(ctx, dir)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, err
-			}
-			if slices.ContainsFunc(listed, func(f decl.File) bool { return strings.HasSuffix(f.Path, ".py") }) {
-				folders = append(folders, "salt://"+dir+"?saltenv="+saltenv)
-			}
-		}
-	}
-	return folders, nil
-}
-
-var listExtmods = decl.Query[decl.NoArgs, *value.Map]{
-	Name: "saltutil.list_extmods",
-	Doc:  "Return an empty mapping, because Brine syncs no Python extensions.",
-	Run:  func(context.Context, decl.Reader, decl.NoArgs) (*value.Map, error) { return value.NewMap(), nil },
+	return SaltEnvsOf(refs)
 }

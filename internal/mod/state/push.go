@@ -34,6 +34,7 @@ var push = decl.Action[pushArgs, decl.Result]{
 		}
 		var pillars *value.Map
 		result, err := common.within(ctx, w.Env, func(s *session) (_ decl.Result, err error) {
+			s.syncs = !a.Test // a plan may be of files that nobody has saved
 			if pillars, err = a.pillarsToMask(ctx, s); err != nil {
 				return decl.Result{}, err
 			}
@@ -93,7 +94,7 @@ func (a pushArgs) run(ctx context.Context, s *session, pillars *value.Map) (decl
 // compile loads the whole highstate also for a few SLS files, so that the others' extend
 // and requisites count. It also returns those few, with all that they include.
 func (a pushArgs) compile(ctx context.Context, s *session) (_ *compile.Graph, named []string, _ error) {
-	refs, err := s.matches(ctx, "")
+	refs, err := s.syncedMatches(ctx, "")
 	if err != nil {
 		return nil, nil, err
 	}

@@ -75,6 +75,7 @@ var topFile = decl.Action[topArgs, decl.Result]{
 
 func runTop(ctx context.Context, w decl.Writer, a topArgs) (decl.Result, error) {
 	return a.within(ctx, w.Env, func(s *session) (decl.Result, error) {
+		s.syncs = true
 		high, err := s.assigned(ctx, a.File, a.Whitelist)
 		if err != nil {
 			return decl.Result{}, err

@@ -45,7 +45,7 @@ type options struct {
 	Mock        bool            `arg:"mock" default:"false" doc:"Go through the states without calling them."`
 	PillarEnc   string          `arg:"pillar_enc" doc:"The renderer that decrypts pillar."`
 	LocalConfig string          `arg:"localconfig,unsupported" doc:"A file of other minion settings."`
-	SyncMods    value.Value     `arg:"sync_mods,unsupported" doc:"The kinds of custom module to sync first."`
+	SyncMods    value.Value     `arg:"sync_mods" doc:"The kinds of Python extension to sync first, or all."`
 	Cache       bool            `arg:"cache,unsupported" doc:"Reuse the last compiled states."`
 	Force       bool            `arg:"force,unsupported" doc:"Run in spite of pillar errors."`
 }
@@ -73,6 +73,8 @@ type session struct {
 	exclude []compile.Exclusion
 	run     apply.Options
 	tracked *converge.Run
+	// syncs says that reading the top file also syncs the tree's Python extensions.
+	syncs bool
 }
 
 // A refusal is an error that Salt returns as a list of messages.
@@ -127,6 +129,9 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 		return nil, &refusal{pillarFailed, []string{err.Error()}}
 	}
 	s.run = apply.Options{Mock: a.Mock, Pillar: decl.PillarRequest{SaltEnv: a.SaltEnv, PillarEnv: a.PillarEnv, Override: override}}
+	if err := s.syncKinds(ctx, a.SyncMods); err != nil {
+		return nil, err
+	}
 	fresh, err := env.Node.CompilePillar(ctx, s.run.Pillar)
 	if err != nil {
 		return nil, err
@@ -202,7 +207,7 @@ func (s *session) matches(ctx context.Context, file string) ([]top.Ref, error) {
 
 // assigned loads the SLS files that a top file gives the minion, or only those in whitelist.
 func (s *session) assigned(ctx context.Context, file string, whitelist names) (*compile.High, error) {
-	refs, err := s.matches(ctx, file)
+	refs, err := s.syncedMatches(ctx, file)
 	if err != nil {
 		return nil, err
 	}

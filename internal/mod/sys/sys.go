@@ -40,7 +40,7 @@ func (s selection) modulesOf(names []string) []string {
 }
 
 // describer makes one entry of a listing from a declaration.
-type describer func(summary string, params []decl.Param) value.Value
+type describer func(summary string, params []decl.Param, foreign bool) value.Value
 
 func (s selection) functions(registry *decl.Registry, describe describer) (*value.Map, error) {
 	listing := value.NewMap()
@@ -49,7 +49,7 @@ func (s selection) functions(registry *decl.Registry, describe describer) (*valu
 		if err != nil {
 			return nil, err
 		}
-		listing.Set(name, describe(f.Doc, f.Params()))
+		listing.Set(name, describe(f.Doc, f.Params(), f.Foreign))
 	}
 	return listing, nil
 }
@@ -61,7 +61,7 @@ func (s selection) states(h decl.Reader, describe describer) (*value.Map, error)
 		if err != nil {
 			return nil, err
 		}
-		listing.Set(name, describe(f.Doc, f.Params()))
+		listing.Set(name, describe(f.Doc, f.Params(), f.Foreign))
 	}
 	return listing, nil
 }
@@ -71,7 +71,10 @@ func Manual(registry *decl.Registry, patterns []string) (*value.Map, error) {
 	return selection{patterns}.functions(registry, manual)
 }
 
-func manual(summary string, params []decl.Param) value.Value {
+func manual(summary string, params []decl.Param, foreign bool) value.Value {
+	if foreign {
+		return value.String(summary)
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n    %s\n", summary)
 	for _, p := range params {
@@ -98,7 +101,7 @@ func heading(p decl.Param) string {
 }
 
 // signature has the shape of Python's: defaults are those of the last arguments, and what is empty is None.
-func signature(_ string, params []decl.Param) value.Value {
+func signature(_ string, params []decl.Param, _ bool) value.Value {
 	spec := value.MapOf("args", nil, "defaults", nil, "varargs", nil, "kwargs", nil)
 	names, defaults := value.ListOf(), value.ListOf()
 	for _, p := range params {
@@ -173,6 +176,9 @@ var listStateModules = decl.Query[selection, []string]{
 
 var reloadModules = decl.Query[decl.NoArgs, bool]{
 	Name: "sys.reload_modules", Traits: decl.Traits{Tracked: true},
-	Doc: "Return True. Modules look for the programs that they need at each call, so there is nothing to reload.",
-	Run: func(context.Context, decl.Reader, decl.NoArgs) (bool, error) { return true, nil },
+	Doc: "Load the tree's Python modules again, and return True.",
+	Run: func(_ context.Context, h decl.Reader, _ decl.NoArgs) (bool, error) {
+		h.Registry.Reload()
+		return true, nil
+	},
 }

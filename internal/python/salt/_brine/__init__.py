@@ -1,0 +1,1 @@
+"""How the library reaches Brine. Nothing here is for extensions."""

@@ -1,0 +1,4 @@
+"""Where older extensions find ipaddress."""
+import ipaddress
+
+__all__ = ["ipaddress"]
