@@ -71,6 +71,19 @@ e:
 	}
 }
 
+func TestPythonIsKnownWithoutRunningIt(t *testing.T) {
+	report := run(t, map[string]string{
+		"top.sls":               "base: {'*': [web, code]}",
+		"web.sls":               "a:\n  kettle.boiled: [litres: {{ salt['kettle.list']() }}, require: [test: from-code]]\n# salt['kettle.pour']()",
+		"code.sls":              "#!py\nraise SystemExit\n",
+		"_modules/kettle_v2.py": "raise SystemExit\n__virtualname__ = 'kettle'\n__func_alias__ = {'list_': 'list'}\ndef list_(): pass\n",
+		"_states/kettle.py":     "raise SystemExit\ndef boiled(name, litres): pass\n",
+	}, nil)
+	if len(report.Errors) > 0 || len(report.Lacking) != 1 || report.Lacking[0].Name != "kettle.pour" || strings.Join(report.Skipped, " ") != "#!py kettle.list" {
+		t.Error(report.Text())
+	}
+}
+
 func TestNothingIsRun(t *testing.T) {
 	mark := filepath.Join(t.TempDir(), "mark")
 	touch := "{{ salt['cmd.run']('touch " + mark + "') }}"

@@ -143,7 +143,7 @@ func TestCheckSyntax(t *testing.T) {
 	env := newEnv(t, "", nil)
 	for src, want := range map[render.Source]string{
 		sls("{{ raise('never run') }}"): "", sls("a: 1\n"): "", {Path: "motd", Text: "a: b: c"}: "",
-		sls("\n{% if %}"): "init.sls:2", sls("{{ 1 | yamll }}"): "yamll", sls("a: 1\na: 2"): "init.sls:2", sls("#!py\n"): "unsupported",
+		sls("\n{% if %}"): "init.sls:2", sls("{{ 1 | yamll }}"): "yamll", sls("a: 1\na: 2"): "init.sls:2", sls("#!pydsl\n"): "unsupported",
 		{Path: "motd", Text: "{{ 1 "}: "motd:1",
 	} {
 		if err := render.CheckSyntax(env, src); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {

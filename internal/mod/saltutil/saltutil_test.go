@@ -47,14 +47,18 @@ func TestWhatEachFunctionRefreshes(t *testing.T) {
 	}
 }
 
-func TestSyncWarnsOfPythonExtensions(t *testing.T) {
-	env := newEnv(t, map[string]string{"_modules/hail.py": "", "_states/README": ""})
-	all := decltest.Run(t, env, "saltutil.sync_all", "name: x", false)
-	if warnings := value.Repr(all.Extra); all.Verdict != decl.Succeeded || !strings.Contains(warnings, "salt://_modules") || strings.Contains(warnings, "_states") {
-		t.Errorf("got %s with %s", all.Comment, warnings)
+func TestSyncCopiesWhatChanged(t *testing.T) {
+	env := newEnv(t, map[string]string{"_modules/hail.py": "", "_modules/kit/__init__.py": "", "_states/README": "", "_engines/e.py": ""})
+	if all := decltest.Run(t, env, "saltutil.sync_all", "name: x", false); value.Repr(all.Changes) != "{'modules': ['modules.hail', 'modules.kit.__init__']}" {
+		t.Errorf("got %s with %s", all.Comment, value.Repr(all.Changes))
 	}
-	if states := decltest.Run(t, env, "saltutil.sync_states", "name: x", false); states.Extra.Len() > 0 || states.Comment != "No updates to sync" {
-		t.Errorf("got %s with %s", states.Comment, value.Repr(states.Extra))
+	for _, call := range []string{
+		"saltutil.sync_modules => []",
+		"saltutil.sync_modules | extmod_blacklist=hail => []",
+		"saltutil.list_extmods => {'modules': ['kit.__init__']}",
+		"saltutil.sync_modules => ['modules.hail']",
+	} {
+		decltest.Expect(t, env, call)
 	}
 }
 
