@@ -42,6 +42,7 @@ type Scanner struct {
 
 	known map[stamp]content
 	large map[stamp]*hashing
+	fixed map[string][]*wire.Entry
 	slots chan struct{}
 }
 
@@ -61,7 +62,7 @@ type Draft struct {
 }
 
 // Forget makes the next scan hand over every small file again.
-func (s *Scanner) Forget() { s.known = nil }
+func (s *Scanner) Forget() { s.known, s.fixed = nil, nil }
 
 // Scan lists the given environments. It hashes the files above MaxKept in the background.
 func (s *Scanner) Scan(ctx context.Context, roots *Local, envs []string, reading Reading) (*Draft, error) {
@@ -70,26 +71,43 @@ func (s *Scanner) Scan(ctx context.Context, roots *Local, envs []string, reading
 	}
 	run := scan{
 		Scanner: s, Reading: reading, Draft: &Draft{late: map[*wire.Entry]*hashing{}}, settled: time.Now().Add(-settleTime),
-		nextKnown: make(map[stamp]content, len(s.known)), nextLarge: map[stamp]*hashing{},
+		nextKnown: make(map[stamp]content, len(s.known)), nextLarge: map[stamp]*hashing{}, nextFixed: map[string][]*wire.Entry{},
 	}
 	for _, saltenv := range envs {
-		listed, err := roots.list(saltenv, "")
+		entries, err := run.entries(roots, saltenv)
 		if err != nil {
 			return nil, err
 		}
-		env := &wire.Environment{Name: saltenv, Entries: make([]*wire.Entry, 0, len(listed))}
-		for _, file := range listed {
-			entry := &wire.Entry{Path: []byte(file.Path), Perm: file.Perm, Link: []byte(file.Link)}
-			if err := run.fill(entry, saltenv, *file); err == nil {
-				env.Entries = append(env.Entries, entry)
-			} else if !isUnservable(err) {
-				return nil, err
-			}
-		}
-		run.envs = append(run.envs, env)
+		run.envs = append(run.envs, &wire.Environment{Name: saltenv, Entries: entries})
 	}
-	s.known, s.large = run.nextKnown, run.nextLarge
+	s.known, s.large, s.fixed = run.nextKnown, run.nextLarge, run.nextFixed
 	return run.Draft, ctx.Err()
+}
+
+// entries does not look again at an environment that comes from git alone, of which there may be one for each tag.
+func (s scan) entries(roots *Local, saltenv string) ([]*wire.Entry, error) {
+	key := roots.fixedKey(saltenv)
+	if entries, ok := s.fixed[key]; ok {
+		s.nextFixed[key] = entries
+		return entries, nil
+	}
+	listed, err := roots.list(saltenv, "")
+	if err != nil {
+		return nil, err
+	}
+	entries, late := make([]*wire.Entry, 0, len(listed)), len(s.late)
+	for _, file := range listed {
+		entry := &wire.Entry{Path: []byte(file.Path), Perm: file.Perm, Link: []byte(file.Link)}
+		if err := s.fill(entry, saltenv, *file); err == nil {
+			entries = append(entries, entry)
+		} else if !isUnservable(err) {
+			return nil, err
+		}
+	}
+	if key != "" && len(s.late) == late {
+		s.nextFixed[key] = entries
+	}
+	return entries, nil
 }
 
 func isUnservable(err error) bool { return isAbsent(err) || errors.Is(err, fs.ErrPermission) }
@@ -102,6 +120,7 @@ type scan struct {
 	settled   time.Time
 	nextKnown map[stamp]content
 	nextLarge map[stamp]*hashing
+	nextFixed map[string][]*wire.Entry
 }
 
 func (s scan) fill(entry *wire.Entry, saltenv string, file found) (err error) {

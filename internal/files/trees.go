@@ -7,7 +7,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 )
 
-// Trees are folders that come from git, and are served beside the roots.
+// Trees are folders that come from git and never change. They are served beside the roots.
 type Trees interface {
 	Envs() ([]string, error)
 	Dirs(saltenv string) ([]string, error)
@@ -64,6 +64,15 @@ func (l *Local) dirs(saltenv string) ([]string, error) {
 		return slices.Concat(fetched, l.rootDirs(saltenv)), nil
 	}
 	return slices.Concat(l.rootDirs(saltenv), fetched), nil
+}
+
+// fixedKey stands for the content of an environment that cannot change, and is otherwise empty.
+func (l *Local) fixedKey(saltenv string) string {
+	dirs, err := l.dirs(saltenv)
+	if err != nil || len(l.rootDirs(saltenv)) > 0 {
+		return ""
+	}
+	return strings.Join(dirs, "\x00")
 }
 
 // unavailableError wraps nothing, so that a fault in git's cache is never taken for a file that is not there.
