@@ -106,8 +106,8 @@ func (c *checkout) resolve(from []string, target string) (located, error) {
 			if err != nil {
 				return found, err
 			}
-			next := entries[step]
-			if next.kind == link {
+			switch next := entries[step]; next.kind {
+			case link:
 				text, err := c.linkText(next)
 				if hops++; err == nil && hops > maxLinkHops {
 					err = errNowhere
@@ -116,9 +116,9 @@ func (c *checkout) resolve(from []string, target string) (located, error) {
 					return found, err
 				}
 				steps = append(strings.Split(text, "/"), steps...)
-			} else if next.kind == other {
+			case other:
 				return found, errNowhere
-			} else {
+			default:
 				found.entry, found.at, above = next, append(found.at, step), append(above, found.entry)
 			}
 		}

@@ -98,7 +98,8 @@ func (o origin) choose(advertised map[string]plumbing.Hash) map[string]plumbing.
 }
 
 func (r repository) download(ctx context.Context, s session, offered *capability.List, objects map[string]plumbing.Hash, stored *state) error {
-	transport.FilterUnsupportedCapabilities(offered)
+	// go-git would drop multi_ack too, which some servers insist on. With one round of haves, it only adds lines to the answer.
+	offered.Delete(capability.ThinPack)
 	request := packp.NewUploadPackRequestFromCapabilities(offered)
 	wants, haves := map[plumbing.Hash]bool{}, map[plumbing.Hash]bool{}
 	for _, id := range objects {

@@ -66,16 +66,21 @@ func TestHTTPS(t *testing.T) {
 	url := site.URL + "/.git"
 	withUser := func(credentials string) string { return strings.Replace(url, "://", "://"+credentials+"@", 1) }
 
-	testenv.WantError(t, newServer(t, "gitfs_remotes: ['%s']", url).fetch().Err, "certificate")
-	testenv.Check(t, newServer(t, "gitfs_ssl_verify: False\ngitfs_remotes: ['%s']", withUser("ada:hunter2")).fetch().Err)
-	refused := newServer(t, "gitfs_ssl_verify: False\ngitfs_remotes: ['%s']", withUser("ada:hunter3"))
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	testenv.Check(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}), 0o600))
+	t.Setenv("SSL_CERT_FILE", authority)
+
+	misnamed := strings.Replace(withUser("ada:hunter2"), "127.0.0.1", "localhost", 1)
+	testenv.WantError(t, newServer(t, "gitfs_remotes: ['%s']", misnamed).fetch().Err, "certificate")
+	testenv.Check(t, newServer(t, "gitfs_ssl_verify: False\ngitfs_remotes: ['%s']", misnamed).fetch().Err)
+	refused := newServer(t, "gitfs_remotes: ['%s']", withUser("ada:hunter3"))
 	_, err := refused.Fresh(t.Context()).Envs()
 	testenv.WantError(t, err, url, "has never been fetched", "authentication required")
 	if told := fmt.Sprint(err, refused.log); strings.Contains(told, "hunter") {
 		t.Errorf("the password is shown: %s", told)
 	}
 
-	s := newServer(t, "gitfs_remotes: ['%s': [user: ada, password: hunter2, ssl_verify: False]]", url)
+	s := newServer(t, "gitfs_remotes: ['%s': [user: ada, password: hunter2]]", url)
 	follow(t, repo, s)
 	site.Close()
 	s = s.restarted()
