@@ -33,11 +33,13 @@ var hostPresent = decl.State[hostPresentArgs]{
 		case err != nil:
 			return decl.Plan{}, err
 		case r.status == exists:
-			return decl.Plan{Comment: a.Name + " already exists in " + config, DryComment: "Host " + a.Name + " is already in " + config}, nil
+			return decl.Plan{
+				Comment: a.Name + " already exists in " + config, DryComment: "Host " + a.Name + " is already in " + config, Extra: a.warnings(),
+			}, nil
 		case r.status == toUpdate:
 			would = fmt.Sprintf("Key for %s is set to be updated in %s", a.Name, config)
 		}
-		return decl.Steps(decl.Step{
+		return decl.Plan{Extra: a.warnings(), Steps: []decl.Step{{
 			Would: would, Did: a.saved(config),
 			Do: func(ctx context.Context, w decl.Writer, report *decl.Report) error {
 				keys, err := a.learn(ctx, w, r, a.Name)
@@ -46,7 +48,7 @@ var hostPresent = decl.State[hostPresentArgs]{
 				}
 				return err
 			},
-		}), nil
+		}}}, nil
 	},
 }
 

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/value"
 )
 
 //nolint:staticcheck // Salt's wording
@@ -101,18 +103,31 @@ func (a wantedHost) check() error {
 	if a.Key == "" {
 		return nil
 	}
-	if a.Enc == "" {
-		return errors.New("key needs enc, which gives its type")
+	if !isKeyType(keyType(a.Enc)) {
+		return fmt.Errorf("key needs enc to give its type, such as ssh-ed25519, but that is %q", a.Enc)
 	}
-	fingerprint, err := a.fingerprint(a.Key)
-	if err = cmp.Or(err, checkPublicKey(keyType(a.Enc), a.Key)); err == nil && !a.accepts(knownHost{Key: a.Key, Fingerprint: fingerprint}) {
-		return errors.New("fingerprint is not that of key; give only one of them")
+	if strings.ContainsFunc(a.Key, unicode.IsSpace) {
+		return fmt.Errorf("%w: key must be one word, without its type or a comment", errInvalidKey)
 	}
-	return err
+	return nil
+}
+
+// warnings are about arguments that Salt lets pass, but that cannot be what was meant.
+func (a wantedHost) warnings() *value.Map {
+	switch fingerprint, _ := a.fingerprint(a.Key); {
+	case a.Key != "" && fingerprint == "":
+		return value.MapOf("warnings", []string{"key is not base64, so ssh will ignore it"})
+	case a.Key != "" && a.Fingerprint != "" && normalFingerprint(a.Fingerprint) != fingerprint:
+		return value.MapOf("warnings", []string{"fingerprint is not that of key, and is ignored"})
+	}
+	return nil
 }
 
 func (a wantedHost) accepts(k knownHost) bool {
-	return (a.Key == "" || a.Key == k.Key) && (a.Fingerprint == "" || normalFingerprint(a.Fingerprint) == k.Fingerprint)
+	if a.Key != "" {
+		return a.Key == k.Key
+	}
+	return a.Fingerprint == "" || normalFingerprint(a.Fingerprint) == k.Fingerprint
 }
 
 // hostRecord is what a known_hosts file says about one host.

@@ -74,17 +74,15 @@ func notPermitted(id string, from int, to any) error {
 	return fmt.Errorf("changing the %s from %d to %v needs allow_%[1]s_change: True; files outside the home folder would keep the old one", id, from, to)
 }
 
-// comparePrimaryGroup returns the name of the group that gid asks for, if any.
+// comparePrimaryGroup returns the name of the group that will be the primary one.
 func (a presentArgs) comparePrimaryGroup(h decl.Reader, u host.User, d *drift) (string, error) {
-	if a.GID == "" {
-		return "", nil
-	}
-	g, err := h.LookupGroup(a.GID)
+	gid := cmp.Or(a.GID, strconv.Itoa(u.GID))
+	g, err := h.LookupGroup(gid)
 	missing := errors.Is(err, host.ErrNoAccount)
 	switch {
 	case err != nil && !missing:
 		return "", err
-	case a.GID == strconv.Itoa(u.GID) || !missing && g.GID == u.GID:
+	case gid == strconv.Itoa(u.GID) || !missing && g.GID == u.GID:
 		return g.Name, nil
 	case !a.AllowGIDChange:
 		return "", notPermitted("gid", u.GID, a.GID)
@@ -116,9 +114,8 @@ func (a presentArgs) compareGroups(ctx context.Context, h decl.Reader, u host.Us
 		if err != nil {
 			return err
 		}
-		isPrimary := name == primary || primary == "" && g.GID == u.GID
 		isMember := slices.Contains(g.Members, u.Name) || slices.Contains(now, name) && g.GID != u.GID
-		if !isPrimary && isMember != slices.Contains(wanted, name) {
+		if name != primary && isMember != slices.Contains(wanted, name) {
 			d.note("groups", wanted, "--groups", strings.Join(wanted, ","))
 			break
 		}

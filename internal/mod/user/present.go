@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -94,6 +95,8 @@ func (a presentArgs) listedGroups(h decl.Reader) (names []string, err error) {
 }
 
 func (a presentArgs) add(ctx context.Context, w decl.Writer, groups []string, r *decl.Report) error {
+	// As in Salt, a primary group that is given by its name is not joined as well.
+	groups = slices.DeleteFunc(groups, func(name string) bool { return name == a.GID })
 	if err := a.create(ctx, w, groups, a.UserGroup); err != nil {
 		return fmt.Errorf("cannot create the user %s: %w", a.Name, err)
 	}
