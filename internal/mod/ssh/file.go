@@ -31,7 +31,7 @@ func openFile(h decl.Reader, user, config string) (*file, error) {
 			return f, err
 		}
 		if !found {
-			return f, fmt.Errorf("User %s %w", user, errNoUser) //nolint:staticcheck // Salt's wording
+			return f, fmt.Errorf("User %s %w", user, errNoUser)
 		}
 		if err := f.belongTo(u); err != nil {
 			return f, err

@@ -13,7 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/source"
 )
 
-var errInvalidKey = errors.New("Invalid public ssh key") //nolint:staticcheck // Salt's wording
+var errInvalidKey = errors.New("Invalid public ssh key")
 
 func isKeyType(word string) bool {
 	return !strings.ContainsAny(word, "=,\" \t\r\n") &&

@@ -121,7 +121,7 @@ var setKnownHost = decl.Action[setHostArgs, *value.Map]{
 func (a hostFileArgs) openExisting(h decl.Reader, user string) (*file, error) {
 	f, err := openFile(h, user, a.config(user))
 	if err == nil && !f.exists {
-		err = fmt.Errorf("Known hosts file %s does not exist", f.path) //nolint:staticcheck // Salt's wording
+		err = fmt.Errorf("Known hosts file %s does not exist", f.path)
 	}
 	return f, err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-//nolint:staticcheck // Salt's wording
 var (
 	errNoKeys      = errors.New("Unable to receive remote host keys")
 	errFingerprint = errors.New("Remote host public keys found but none of their fingerprints match the one you have provided")

@@ -15,7 +15,7 @@ import (
 func existing(h decl.Reader, name string) (host.User, error) {
 	u, found, err := h.UserNamed(name)
 	if err == nil && !found {
-		err = fmt.Errorf("User '%s' does not exist", name) //nolint:staticcheck // Salt's wording
+		err = fmt.Errorf("User '%s' does not exist", name)
 	}
 	return u, err
 }

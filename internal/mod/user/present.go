@@ -35,7 +35,7 @@ var present = decl.State[presentArgs]{
 	Name: "user.present",
 	Doc:  "Ensure that a user exists.",
 	Plan: func(ctx context.Context, h decl.Reader, a presentArgs) (decl.Plan, error) {
-		if err := errors.Join(a.over(gecos{}).check(), a.passwordArgs.check()); err != nil {
+		if err := errors.Join(a.over(gecos{}).check(), a.check()); err != nil {
 			return decl.Plan{}, err
 		}
 		groups, err := a.listedGroups(h)
@@ -81,7 +81,7 @@ func (a presentArgs) listedGroups(h decl.Reader) (names []string, err error) {
 		names = append(names, g.Name)
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("The following group(s) are not present: %s", strings.Join(missing, ",")) //nolint:staticcheck // Salt's wording
+		return nil, fmt.Errorf("The following group(s) are not present: %s", strings.Join(missing, ","))
 	}
 	local, err := h.Groups()
 	for _, name := range a.OptionalGroups {
