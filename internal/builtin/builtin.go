@@ -19,6 +19,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/hashutil"
 	"github.com/brine-cm/brine/internal/mod/http"
+	"github.com/brine-cm/brine/internal/mod/iptables"
 	"github.com/brine-cm/brine/internal/mod/key"
 	"github.com/brine-cm/brine/internal/mod/log"
 	"github.com/brine-cm/brine/internal/mod/match"
@@ -28,6 +29,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
 	"github.com/brine-cm/brine/internal/mod/pkg"
+	"github.com/brine-cm/brine/internal/mod/postgres"
 	"github.com/brine-cm/brine/internal/mod/publish"
 	"github.com/brine-cm/brine/internal/mod/random"
 	"github.com/brine-cm/brine/internal/mod/saltutil"
@@ -43,6 +45,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/test"
 	"github.com/brine-cm/brine/internal/mod/timezone"
 	"github.com/brine-cm/brine/internal/mod/user"
+	"github.com/brine-cm/brine/internal/mod/x509"
 )
 
 // Registry returns all built-in functions and states.
@@ -70,6 +73,7 @@ func Modules() []decl.Module {
 		group.Module,
 		hashutil.Module,
 		http.Module,
+		iptables.Module(),
 		key.Module,
 		log.Module,
 		match.Module(),
@@ -79,6 +83,7 @@ func Modules() []decl.Module {
 		network.Module,
 		pillar.Module,
 		pkg.Module,
+		postgres.Module(),
 		publish.Module,
 		random.Module,
 		saltutil.Module(),
@@ -94,5 +99,7 @@ func Modules() []decl.Module {
 		test.Module,
 		timezone.Module,
 		user.Module(),
+		user.Module,
+		x509.Module(),
 	}
 }
