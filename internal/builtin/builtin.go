@@ -99,7 +99,7 @@ func Modules() []decl.Module {
 		test.Module,
 		timezone.Module,
 		user.Module(),
-		user.Module,
+		user.Module(),
 		x509.Module(),
 	}
 }
