@@ -99,7 +99,6 @@ func Modules() []decl.Module {
 		test.Module,
 		timezone.Module,
 		user.Module(),
-		user.Module(),
 		x509.Module(),
 	}
 }
