@@ -9,7 +9,9 @@ import (
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/cp"
+	"github.com/brine-cm/brine/internal/mod/cron"
 	"github.com/brine-cm/brine/internal/mod/defaults"
+	"github.com/brine-cm/brine/internal/mod/disk"
 	"github.com/brine-cm/brine/internal/mod/dns"
 	"github.com/brine-cm/brine/internal/mod/environ"
 	"github.com/brine-cm/brine/internal/mod/event"
@@ -18,13 +20,18 @@ import (
 	"github.com/brine-cm/brine/internal/mod/grains"
 	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/hashutil"
+	"github.com/brine-cm/brine/internal/mod/hosts"
 	"github.com/brine-cm/brine/internal/mod/http"
 	"github.com/brine-cm/brine/internal/mod/iptables"
+	"github.com/brine-cm/brine/internal/mod/ini"
 	"github.com/brine-cm/brine/internal/mod/key"
+	"github.com/brine-cm/brine/internal/mod/kmod"
+	"github.com/brine-cm/brine/internal/mod/locale"
 	"github.com/brine-cm/brine/internal/mod/log"
 	"github.com/brine-cm/brine/internal/mod/match"
 	"github.com/brine-cm/brine/internal/mod/mine"
 	"github.com/brine-cm/brine/internal/mod/module"
+	"github.com/brine-cm/brine/internal/mod/mount"
 	"github.com/brine-cm/brine/internal/mod/netaddress"
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
@@ -42,6 +49,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/status"
 	"github.com/brine-cm/brine/internal/mod/sys"
 	"github.com/brine-cm/brine/internal/mod/sysctl"
+	"github.com/brine-cm/brine/internal/mod/system"
 	"github.com/brine-cm/brine/internal/mod/test"
 	"github.com/brine-cm/brine/internal/mod/timezone"
 	"github.com/brine-cm/brine/internal/mod/user"
@@ -63,7 +71,9 @@ func Modules() []decl.Module {
 		cmd.Module,
 		config.Module,
 		cp.Module,
+		cron.Module(),
 		defaults.Module,
+		disk.Module,
 		dns.Module(),
 		environ.Module,
 		event.Module,
@@ -72,13 +82,18 @@ func Modules() []decl.Module {
 		grains.Module,
 		group.Module,
 		hashutil.Module,
+		hosts.Module,
 		http.Module,
 		iptables.Module(),
+		ini.Module,
 		key.Module,
+		kmod.Module,
+		locale.Module,
 		log.Module,
 		match.Module(),
 		mine.Module,
 		module.Module,
+		mount.Module(),
 		netaddress.Module,
 		network.Module,
 		pillar.Module,
@@ -96,6 +111,7 @@ func Modules() []decl.Module {
 		status.Module(),
 		sys.Module,
 		sysctl.Module,
+		system.Module(),
 		test.Module,
 		timezone.Module,
 		user.Module(),

@@ -17,7 +17,7 @@ import (
 func Module() decl.Module {
 	return decl.Module{Name: "dnsutil", Defs: []decl.Def{
 		digAddresses("A", "ip4"), digAddresses("AAAA", "ip6"), hostAddresses("A", "ip4"), hostAddresses("AAAA", "ip6"),
-		&pointers, &canonicalName, &texts, &nameServers, &mailServers, &checkIP, &parseHosts, &serial,
+		&pointers, &canonicalName, &texts, &nameServers, &mailServers, &checkIP, &parseHosts, &parseZone, &serial,
 	}}
 }
 

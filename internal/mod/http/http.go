@@ -15,10 +15,11 @@ import (
 	"github.com/brine-cm/brine/internal/yaml"
 )
 
-// Module holds the module's functions.
-var Module = decl.Module{Name: "http", Defs: []decl.Def{&query}}
+// Module holds the module's functions and states.
+var Module = decl.Module{Name: "http", Defs: []decl.Def{&query, &waitForQuery, &queried, &waited}}
 
 type queryArgs struct {
+	URL string `arg:"url,required" doc:"The http or https address."`
 	requestArgs
 	Decode     bool   `arg:"decode" doc:"Parse the answer, and return it as dict."`
 	DecodeType string `arg:"decode_type" default:"auto" doc:"json, yaml, plain, or auto to go by the content type."`
@@ -32,7 +33,7 @@ var query = decl.Action[queryArgs, *value.Map]{
 	Name: "http.query",
 	Doc:  "Send an HTTP request and return the answer's body.",
 	Run: func(ctx context.Context, w decl.Writer, a queryArgs) (*value.Map, error) {
-		request, err := a.request(ctx, w.Reader())
+		request, err := a.request(ctx, w.Reader(), a.URL)
 		if err != nil {
 			return nil, err
 		}

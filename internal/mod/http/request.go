@@ -21,7 +21,6 @@ import (
 const defaultTimeout = time.Hour
 
 type requestArgs struct {
-	URL        string         `arg:"url,required" doc:"The http or https address."`
 	Method     string         `arg:"method" default:"GET" doc:"The HTTP method."`
 	Params     *value.Map     `arg:"params" doc:"Parameters to add to the address."`
 	Data       value.Value    `arg:"data" doc:"The body: text, or a mapping to send as a form."`
@@ -38,12 +37,12 @@ type requestArgs struct {
 	Backend    string         `arg:"backend" doc:"Salt's choice of Python library. Every choice behaves as tornado does."`
 }
 
-func (a requestArgs) request(ctx context.Context, h decl.Reader) (host.Request, error) {
+func (a requestArgs) request(ctx context.Context, h decl.Reader, address string) (host.Request, error) {
 	body, err := a.body(h)
 	if err != nil {
 		return host.Request{}, err
 	}
-	r, err := http.NewRequestWithContext(ctx, strings.ToUpper(a.Method), a.URL, strings.NewReader(body))
+	r, err := http.NewRequestWithContext(ctx, strings.ToUpper(a.Method), address, strings.NewReader(body))
 	if err != nil {
 		return host.Request{}, err
 	}

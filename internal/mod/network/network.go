@@ -1,4 +1,4 @@
-// Package network is the part of Salt's network module that changes nothing.
+// Package network is Salt's network module.
 package network
 
 import (
@@ -16,6 +16,7 @@ var Module = decl.Module{Name: "network", Defs: []decl.Def{
 	&ipAddrs, &ipAddrs6, &subnets, &subnets6, &ipNetworks, &ipNetworks6, &inSubnet,
 	&ipInSubnet, &calcNet, &convertCIDR, &isPrivate, &isLoopback, &reverseIP, &hexValue,
 	&routes, &defaultRoute, &getRoute, &arp, &hostname, &fqdn, &ping,
+	&modHostname, &connect, &wakeOnLAN, &netstat, &activeTCP, &fqdns, &dig, &traceroute,
 }}
 
 var hostname = decl.Query[decl.NoArgs, string]{

@@ -10,8 +10,8 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 )
 
-// Module holds the module's functions.
-var Module = decl.Module{Name: "sysctl", Defs: []decl.Def{&get}}
+// Module holds the module's functions and its state.
+var Module = decl.Module{Name: "sysctl", Defs: []decl.Def{&present, &get, &show, &assign, &persist, &defaultConfig}}
 
 type getArgs struct {
 	Name string `arg:"name,required" doc:"The parameter, such as net.ipv4.ip_forward."`

@@ -10,8 +10,8 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 )
 
-// Module holds the module's functions.
-var Module = decl.Module{Name: "timezone", Defs: []decl.Def{&zone, &zoneCode, &offset}}
+// Module holds the module's functions and its state.
+var Module = decl.Module{Name: "timezone", Defs: []decl.Def{&system, &zone, &zoneCode, &offset, &setZone, &compare, &getClock, &setClock}}
 
 var zone = decl.Query[decl.NoArgs, string]{
 	Name: "timezone.get_zone",
