@@ -14,7 +14,7 @@ func TestWithStandIns(t *testing.T) {
 		decltest.WriteTree(t, "/", map[string]string{"etc/modules": "# mine\nb\n", "tmp/loaded": ""})
 		decltest.OnlyPrograms(t, map[string]string{
 			"lsmod":    "echo Module Size Used by; /bin/cat /tmp/loaded",
-			"modprobe": `[ "$1" != none ] || { echo not found >&2; exit 1; }; echo "$1 1 0" >>/tmp/loaded`,
+			"modprobe": `[ "$1" != none ] || { echo not found >&2; exit 1; }; /bin/grep -q "^$1 " /tmp/loaded || echo "$1 1 0" >>/tmp/loaded`,
 			"rmmod":    `/bin/sed -i "/^$1 /d" /tmp/loaded`,
 		})
 		decltest.Converge(t, env, "kmod.present", "{name: a-a}")
