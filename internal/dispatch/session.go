@@ -234,6 +234,7 @@ func (d *Dispatcher) record(ctx context.Context, s *session, r *wire.Return) err
 	if err = cmp.Or(err, r.GetResult().Check()); err != nil {
 		return err
 	}
+	r.GetResult().Mask(d.config.Secrets)
 	offers, err := d.ledger.Record(ctx, s.peer, jid, r.GetResult())
 	if err == nil {
 		s.enqueue(func() { s.acks = append(s.acks, jid) })

@@ -1,6 +1,7 @@
 package extpillar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,7 +102,7 @@ func (a queryArgs) mergeJSON(into *value.Map, rows [][]value.Value) (err error) 
 // nest makes the first columns keys. One column that remains is the value, and several are a mapping by their names.
 func (a queryArgs) nest(into *value.Map, columns []string, rows [][]value.Value) error {
 	listed := map[int]bool{}
-	for _, text := range value.CommaList(a.WithLists) {
+	for _, text := range value.CommaList(cmp.Or[value.Value](a.WithLists, value.ListOf())) {
 		n, err := strconv.Atoi(strings.TrimSpace(text))
 		if err != nil {
 			return fmt.Errorf("with_lists must hold numbers, not '%s'", text)

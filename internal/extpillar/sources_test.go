@@ -133,7 +133,7 @@ func TestPostgres(t *testing.T) {
 		{"web1", "postgres: [SELECT * FROM absent]", `error: "absent" does not exist`},
 		{"web1", "postgres: [SELECT 1]", "error: a key and a value"},
 	})
-	checkSources(t, config+"\nexternal_timeout_seconds: 0.2", []sourceCase{{"web1", `postgres: ["SELECT 1, pg_sleep(5)"]`, "error: did not finish"}})
+	checkSources(t, config+"\nexternal_timeout_seconds: 0.2", []sourceCase{{"web1", `postgres: ["SELECT 1, pg_sleep(1)"]`, "error: did not finish"}})
 	server.Stop()
 	checkSources(t, config, []sourceCase{{"web1", "postgres: [" + own + "]", "error: cannot connect"}})
 }

@@ -53,7 +53,7 @@ func (g *gateway) SendEvent(ctx context.Context, event *wire.MinionEvent) (*wire
 	if err != nil {
 		return nil, fmt.Errorf("the event's data cannot be used: %w", err)
 	}
-	return &wire.Done{}, g.Ledger.AddMinionEvent(ctx, peer, event.GetKey(), event.GetTag(), data)
+	return &wire.Done{}, g.Ledger.AddMinionEvent(ctx, peer, event.GetKey(), event.GetTag(), g.Config.Secrets.HideMap(data))
 }
 
 // checkTag keeps a minion from firing the master's tags, or those of another minion.
@@ -97,5 +97,9 @@ func (g *gateway) Report(ctx context.Context, own *wire.OwnJob) (*wire.Done, err
 	if spec.Target, err = wire.Pack(value.String(peer.ID)); err != nil {
 		return nil, err
 	}
+	if spec, err = spec.Masked(g.Config.Secrets); err != nil {
+		return nil, err
+	}
+	own.GetResult().Mask(g.Config.Secrets)
 	return &wire.Done{}, g.Ledger.RecordOwn(ctx, peer, spec, own.GetResult())
 }

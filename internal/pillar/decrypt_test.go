@@ -34,12 +34,12 @@ func newKeys(t testing.TB, program, kind string) keys {
 }
 
 const (
-	curve = "Key-Type: eddsa\nKey-Curve: ed25519\nSubkey-Type: ecdh\nSubkey-Curve: cv25519"
+	curve = "Key-Type: eddsa\nKey-Curve: ed25519\nKey-Usage: sign\nSubkey-Type: ecdh\nSubkey-Curve: cv25519\nSubkey-Usage: encrypt"
 	rsa   = "Key-Type: RSA\nKey-Length: 2048"
 )
 
 func (k keys) run(input string, args ...string) string {
-	command := exec.Command(k.program, append([]string{"--homedir", k.dir, "--batch", "--trust-model", "always"}, args...)...)
+	command := exec.Command(k.program, append([]string{"--homedir", k.dir, "--batch"}, args...)...)
 	command.Stdin = strings.NewReader(input)
 	return string(testenv.Must(command.Output())(k))
 }

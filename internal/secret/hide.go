@@ -12,7 +12,7 @@ import (
 // Hide masks the secrets in a text. If it is a diff that adds one, the lines that it removes
 // are masked too: they may hold the secret that is being replaced, which is no longer known.
 func (s *Set) Hide(text string) string {
-	if s.isEmpty() {
+	if s.IsEmpty() {
 		return text
 	}
 	var hidden strings.Builder
@@ -59,7 +59,7 @@ func withoutRemovedLines(diff string) string {
 
 // HideValue returns v with its secrets masked, in keys too. It shares with v the parts that show none.
 func (s *Set) HideValue(v value.Value) value.Value {
-	if !s.isEmpty() {
+	if !s.IsEmpty() {
 		v, _ = s.hide(v, 0)
 	}
 	return v

@@ -16,12 +16,13 @@ import (
 
 func known() *secret.Set {
 	s := &secret.Set{}
-	s.Add("hunter2", "2much", "first line\r\n  second line\nab\n", `it's "q" \ é`, "pin", "name", "123456")
+	s.Add("hunter2", "2much", "first line\r\n  second line\nab\n", `it's "q" \ é`, "pin", "name", "123456", "-----BEGIN X-----\nMIIB\n-----END X-----\n")
 	return s
 }
 
 func TestHide(t *testing.T) {
 	for text, want := range map[string]string{
+		"-----BEGIN X-----\n MIIB":         "-----BEGIN X-----\n #",
 		"a pin, ab":                        "a pin, ab",
 		"pin\n":                            "#\n",
 		"a hunter2, hunter2.":              "a #, #.",

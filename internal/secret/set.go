@@ -54,11 +54,17 @@ func (s *Set) Add(secrets ...string) {
 		}
 		s.recent.add(secret)
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= minLength && !s.recent.texts[line] {
+			if line = strings.TrimSpace(line); len(line) >= minLength && !s.recent.texts[line] && !isArmour(line) {
 				s.recent.add(line)
 			}
 		}
 	}
+}
+
+// isArmour picks the first and last lines of a PEM block, which every other certificate or key has too.
+func isArmour(line string) bool {
+	return strings.HasSuffix(line, "-----") && (strings.HasPrefix(line, "-----BEGIN ") || strings.HasPrefix(line, "-----END ")) &&
+		strings.Count(line, "-----") == 2
 }
 
 func (g *generation) add(text string) {
@@ -161,7 +167,8 @@ func (s *Set) All() []string {
 	return slices.AppendSeq(slices.Collect(maps.Keys(s.older.texts)), maps.Keys(s.recent.texts))
 }
 
-func (s *Set) isEmpty() bool {
+// IsEmpty reports whether there is nothing to mask.
+func (s *Set) IsEmpty() bool {
 	if s == nil {
 		return true
 	}
@@ -172,7 +179,7 @@ func (s *Set) isEmpty() bool {
 
 // In lists the secrets, or the lines of them, that v shows. They tell whoever has v nothing more.
 func (s *Set) In(v value.Value) []string {
-	if s.isEmpty() {
+	if s.IsEmpty() {
 		return nil
 	}
 	found := map[string]bool{}

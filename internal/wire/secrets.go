@@ -27,6 +27,22 @@ func (j *Job) Masked(secrets *secret.Set) (*Job, error) {
 	return masked, nil
 }
 
+// maxRemasked bounds what a minion can make its master unpack for Mask.
+const maxRemasked = 16 << 20
+
+// Mask is a master's second look at a result. The minion has masked the secrets that it
+// knows of, but a salt-call may have loaded no pillar, and a daemon an older one.
+func (r *Result) Mask(secrets *secret.Set) {
+	if secrets.IsEmpty() {
+		return
+	}
+	v, err := UnpackWithin(r.GetValue(), maxRemasked)
+	if err != nil || len(secrets.In(v)) == 0 {
+		return
+	}
+	r.Value = NewResult(r.Outcome(), secrets.HideValue(v), "").GetValue()
+}
+
 // SecretBytes prepares secrets for a message, whose strings could hold only UTF-8.
 func SecretBytes(secrets []string) (sent [][]byte) {
 	for _, text := range secrets {
