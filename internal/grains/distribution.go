@@ -62,14 +62,24 @@ func (m *machine) distribution() {
 		}
 	}
 	number, codename := m.releaseNumber(release), codenameOf(release)
+	lsbCodename := codename
+	if os == "RedHat" || os == "CentOS" {
+		lsbCodename = cmp.Or(release["PRETTY_NAME"], codename)
+	}
+	if os == "CentOS" {
+		codename = lsbCodename
+	}
 	if family == "Suse" {
 		name = strings.TrimPrefix(name, "openSUSE ")
 	}
 	m.set(
 		"os", os, "os_family", cmp.Or(family, os), "osfullname", name, "osrelease", number, "oscodename", codename,
 		"osarch", m.packageArchitecture(family),
-		"lsb_distrib_id", name, "lsb_distrib_release", number, "lsb_distrib_codename", codename,
+		"lsb_distrib_id", name, "lsb_distrib_codename", lsbCodename,
 	)
+	if number == release["VERSION_ID"] && number != "" {
+		m.set("lsb_distrib_release", number)
+	}
 	if description := settings(m.read("/etc/lsb-release"), "=")["DISTRIB_DESCRIPTION"]; description != "" {
 		m.set("lsb_distrib_description", description)
 	}
@@ -83,6 +93,9 @@ func (m *machine) releaseNumber(release map[string]string) string {
 		if i := slices.Index(words, "release"); i >= 0 && i+1 < len(words) {
 			return words[i+1]
 		}
+	}
+	if release["ID"] == "debian" && release["VERSION_ID"] == "" { // testing and unstable
+		return strings.TrimSpace(m.read("/etc/debian_version"))
 	}
 	return release["VERSION_ID"]
 }
