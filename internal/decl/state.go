@@ -8,6 +8,7 @@ import (
 	"iter"
 	"reflect"
 	"strings"
+	"sync/atomic"
 
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/value"
@@ -162,12 +163,18 @@ func (o *Outcome) follow(ctx context.Context, w Writer, steps []Step, dry bool) 
 	o.Comment = strings.Join(comments, "\n")
 }
 
+type stepCount struct{ atomic.Uint64 }
+
+// StepsTaken counts the steps that the job's states have taken. What was learnt about the machine holds while it stays the same.
+func (e *Env) StepsTaken() uint64 { return Shared[stepCount](e).Load() }
+
 func (s Step) take(ctx context.Context, w Writer, dry bool) Report {
 	report, act, comment, changes := Report{Verdict: Succeeded}, s.Do, s.Did, s.Changes
 	if dry {
 		report.Verdict, act, comment, changes = s.Expect, s.Rehearse, s.Would, cmp.Or(s.Forecast, s.Changes)
 	}
 	if act != nil {
+		defer Shared[stepCount](w.Env).Add(1)
 		if err := act(ctx, w, &report); err != nil {
 			report.Verdict, report.Comment = Failed, err.Error()
 			return report

@@ -48,7 +48,7 @@ func inspect(ctx context.Context, h decl.Reader, a stateArgs) (s subject, err er
 
 func inspectActivity(ctx context.Context, h decl.Reader, a stateArgs) (s subject, err error) {
 	if s, err = inspect(ctx, h, a); err == nil && s.exists {
-		s.now, err = s.manager.activity(ctx, h.Reader, a.Name, a.Signature)
+		s.now, err = activityOf(ctx, h, s.manager, a.Name, a.Signature)
 	}
 	return s, err
 }

@@ -77,6 +77,9 @@ func (systemd) activity(ctx context.Context, h host.Reader, name serviceName, _ 
 
 // boot goes by the word that is-enabled prints, because it exits with 0 for several that are not "enabled".
 func (s systemd) boot(ctx context.Context, h host.Reader, name serviceName) (boot, error) {
+	if isWanted(h, name) {
+		return bootEnabled, nil
+	}
 	exit, err := h.Probe(ctx, systemctl("is-enabled", "--", name.unit()))
 	switch strings.TrimSpace(exit.Stdout) {
 	case "enabled":

@@ -109,14 +109,26 @@ func (s sysV) order(ctx context.Context, w host.Writer, name serviceName, v verb
 }
 
 func (s sysV) setBoot(ctx context.Context, w host.Writer, name serviceName, enable bool) error {
-	words := []string{bootVerb(enable)}
-	if !s.linked(w.Reader, name, "SK") { // enable and disable only rename links
-		words = []string{"defaults", bootVerb(enable)}
-	}
-	for _, word := range words {
-		if _, err := succeed(ctx, w.Run, host.Command{Args: []string{"update-rc.d", string(name), word}, Dir: "/"}); err != nil {
+	for _, args := range s.bootCommands(w.Reader, name, enable) {
+		if _, err := succeed(ctx, w.Run, host.Command{Args: args, Dir: "/"}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// bootCommands uses Debian's update-rc.d, or else Red Hat's chkconfig. Each must first be told of a new script.
+func (s sysV) bootCommands(h host.Reader, name serviceName, enable bool) [][]string {
+	register, set := []string{"update-rc.d", string(name), "defaults"}, []string{"update-rc.d", string(name), bootVerb(enable)}
+	_, noDebian := h.LookPath("update-rc.d")
+	if _, noRedHat := h.LookPath("chkconfig"); noDebian != nil && noRedHat == nil {
+		register, set = []string{"chkconfig", "--add", string(name)}, []string{"chkconfig", string(name), "off"}
+		if enable {
+			set[2] = "on"
+		}
+	}
+	if s.linked(h, name, "SK") {
+		return [][]string{set}
+	}
+	return [][]string{register, set}
 }
