@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/mod/pkg/dnf"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -50,7 +50,7 @@ type holdArgs struct {
 }
 
 func (a holdArgs) set(ctx context.Context, w decl.Writer, hold bool) (*value.Map, error) {
-	db, err := database(w.Reader())
+	db, err := database(ctx, w.Reader())
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (a holdArgs) set(ctx context.Context, w decl.Writer, hold bool) (*value.Map
 	for _, p := range r.packages {
 		results.Set(p.name, holdResult(p.name, hold, slices.Contains(wrong, p)))
 	}
-	return results, apt.SetHold(ctx, w.Writer, hold, wrong.names())
+	return results, db.SetHold(ctx, w.Writer, hold, wrong.names())
 }
 
 var hold = decl.Action[holdArgs, *value.Map]{
@@ -77,8 +77,8 @@ var unhold = decl.Action[holdArgs, *value.Map]{
 }
 
 // planHolds holds or releases the selected packages, and with releaseOthers releases all the rest.
-func planHolds(h decl.Reader, s selection, hold, releaseOthers bool) (decl.Plan, error) {
-	db, err := database(h)
+func planHolds(ctx context.Context, h decl.Reader, s selection, hold, releaseOthers bool) (decl.Plan, error) {
+	db, err := database(ctx, h)
 	if err != nil {
 		return decl.Plan{}, err
 	}
@@ -86,20 +86,20 @@ func planHolds(h decl.Reader, s selection, hold, releaseOthers bool) (decl.Plan,
 	plan := decl.Satisfied("No changes made")
 	for _, p := range named {
 		if db.Find(p.name).Held() != hold {
-			plan.Steps = append(plan.Steps, holdStep(p.name, hold))
+			plan.Steps = append(plan.Steps, holdStep(db, p.name, hold))
 		}
 	}
 	if releaseOthers {
 		for p := range db.All() {
 			if p.Held() && !slices.Contains(named.names(), p.Name) {
-				plan.Steps = append(plan.Steps, holdStep(p.Name, false))
+				plan.Steps = append(plan.Steps, holdStep(db, p.Name, false))
 			}
 		}
 	}
 	return plan, err
 }
 
-func holdStep(name string, hold bool) decl.Step {
+func holdStep(db *inventory, name string, hold bool) decl.Step {
 	did := holdComment(name, hold, true)
 	if hold {
 		did = strings.TrimSuffix(did, ".")
@@ -108,7 +108,7 @@ func holdStep(name string, hold bool) decl.Step {
 		Would: "The following package would be " + holdVerb(hold) + ": " + name, Forecast: value.MapOf(name, holdChange(hold)),
 		Did: did, Changes: value.MapOf(name, holdResult(name, hold, true)),
 		Do: func(ctx context.Context, w decl.Writer, _ *decl.Report) error {
-			return apt.SetHold(ctx, w.Writer, hold, []string{name})
+			return db.SetHold(ctx, w.Writer, hold, []string{name})
 		},
 	}
 }
@@ -120,8 +120,8 @@ type heldArgs struct {
 
 var held = decl.State[heldArgs]{
 	Name: "pkg.held", Doc: "Ensure that packages are kept from being upgraded, whatever their versions.",
-	Plan: func(_ context.Context, h decl.Reader, a heldArgs) (decl.Plan, error) {
-		return planHolds(h, a.selection, true, a.Replace)
+	Plan: func(ctx context.Context, h decl.Reader, a heldArgs) (decl.Plan, error) {
+		return planHolds(ctx, h, a.selection, true, a.Replace)
 	},
 }
 
@@ -132,10 +132,39 @@ type unheldArgs struct {
 
 var unheld = decl.State[unheldArgs]{
 	Name: "pkg.unheld", Doc: "Ensure that packages may be upgraded.",
-	Plan: func(_ context.Context, h decl.Reader, a unheldArgs) (decl.Plan, error) {
+	Plan: func(ctx context.Context, h decl.Reader, a unheldArgs) (decl.Plan, error) {
 		if a.All {
 			a.Packages = decl.Some(wants{})
 		}
-		return planHolds(h, a.selection, false, a.All)
+		return planHolds(ctx, h, a.selection, false, a.All)
+	},
+}
+
+type listHoldsArgs struct {
+	Pattern string `arg:"pattern,unsupported"`
+	Full    bool   `arg:"full" default:"true" doc:"For dnf: give each lock's whole entry, with its version."`
+}
+
+var listHolds = decl.Query[listHoldsArgs, *value.List]{
+	Name: "pkg.list_holds", Doc: "List the packages that are held.",
+	Run: func(ctx context.Context, h decl.Reader, a listHoldsArgs) (*value.List, error) {
+		db, err := database(ctx, h)
+		if err != nil {
+			return nil, err
+		}
+		holds := value.ListOf()
+		if a.Full && db.isRPM() {
+			locks, err := dnf.Locks(h.Reader)
+			for _, lock := range locks {
+				holds.Append(value.String(lock.Entry))
+			}
+			return holds, err
+		}
+		for p := range db.All() {
+			if p.Held() {
+				holds.Append(value.String(p.Name))
+			}
+		}
+		return holds, nil
 	},
 }

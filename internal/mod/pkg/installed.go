@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// newest is the version that stands for apt's candidate.
+// newest is the version that stands for the package manager's candidate.
 const newest = "latest"
 
 type installedArgs struct {
@@ -23,21 +22,21 @@ type installedArgs struct {
 	Hold            decl.Opt[bool] `arg:"hold" doc:"Hold the packages at their versions, or release them."`
 	Capabilities    bool           `arg:"resolve_capabilities" default:"false" doc:"Accept a package that provides the name."`
 	SkipSuggestions bool           `arg:"skip_suggestions" default:"false" doc:"For Portage."`
-	Verify          value.Value    `arg:"pkg_verify" doc:"For RPM."`
+	Verify          value.Value    `arg:"pkg_verify" doc:"Refused with RPM, and without effect with apt."`
 	foreign
 }
 
 var installed = decl.State[installedArgs]{
-	Name: "pkg.installed", Doc: "Ensure that packages are installed, at the given versions. The version 'latest' is apt's candidate.",
+	Name: "pkg.installed", Doc: "Ensure that packages are installed, at the given versions. The version 'latest' is the package manager's candidate.",
 	Plan: planInstalled, Watch: planInstalled,
 }
 
 func planInstalled(ctx context.Context, h decl.Reader, a installedArgs) (decl.Plan, error) {
 	a.orNewer = a.AllowUpdates
 	wantsNewest := a.Version == newest || slices.ContainsFunc(a.Packages.Value, func(w want) bool { return w.detail == newest })
-	if wantsNewest && a.dueInState(h) {
+	if wantsNewest && a.dueInState(ctx, h) {
 		a.Refresh = decl.Some(false)
-		return afterRefresh(ctx, h, a.assess)
+		return a.afterRefresh(ctx, h, a.assess)
 	}
 	return a.assess(ctx, h)
 }
@@ -50,15 +49,18 @@ type installation struct {
 }
 
 func (a installedArgs) assess(ctx context.Context, h decl.Reader) (decl.Plan, error) {
-	db, err := database(h)
+	db, err := database(ctx, h)
 	if err != nil {
 		return decl.Plan{}, err
+	}
+	if db.isRPM() && value.Truthy(a.Verify) {
+		return decl.Plan{}, errors.New("pkg_verify is not supported")
 	}
 	n := installation{installedArgs: a}
 	if n.all, err = a.request(db); err != nil || len(n.all.packages) == 0 {
 		return decl.Satisfied("No packages to install provided"), err
 	}
-	if err := n.pinNewest(ctx, h); err != nil {
+	if err := n.pinNewest(ctx, h, db); err != nil {
 		return decl.Plan{}, err
 	}
 	if n.in, n.missing, err = n.sort(ctx, h, db); err != nil {
@@ -71,9 +73,9 @@ func (a installedArgs) assess(ctx context.Context, h decl.Reader) (decl.Plan, er
 	return decl.Steps(n.step()), nil
 }
 
-func (n installation) pinNewest(ctx context.Context, h decl.Reader) error {
+func (n installation) pinNewest(ctx context.Context, h decl.Reader, db *inventory) error {
 	floating, _ := n.all.packages.split(func(w want) bool { return w.detail == newest })
-	offers, err := apt.Offers(ctx, h.Reader, floating.names(), n.Release)
+	offers, err := db.Offers(ctx, h.Reader, n.options(), floating.names())
 	for i, w := range n.all.packages {
 		if candidate := offers[w.name].Candidate; w.detail == newest {
 			n.all.packages[i].detail = candidate
@@ -83,33 +85,33 @@ func (n installation) pinNewest(ctx context.Context, h decl.Reader) error {
 }
 
 // sort divides the packages into those that are as wanted and those that are not.
-func (n installation) sort(ctx context.Context, h decl.Reader, db *apt.Database) (in, missing wants, err error) {
+func (n installation) sort(ctx context.Context, h decl.Reader, db *inventory) (in, missing wants, err error) {
 	in, missing = n.all.packages.split(func(w want) bool {
 		current := db.InstalledVersion(w.name)
 		switch {
 		case current == "":
 			return n.Capabilities && w.detail == "" && db.Provider(w.name) != ""
 		case !n.all.fromFiles:
-			return n.matches(current, w.detail)
+			return n.matches(db, current, w.detail)
 		}
-		offered, fault := n.fileVersion(ctx, h, w)
+		offered, fault := n.fileVersion(ctx, h, db, w)
 		err = errors.Join(err, fault)
-		return n.matches(current, offered)
+		return n.matches(db, current, offered)
 	})
 	return in, missing, err
 }
 
-func (n installation) fileVersion(ctx context.Context, h decl.Reader, w want) (string, error) {
+func (n installation) fileVersion(ctx context.Context, h decl.Reader, db *inventory, w want) (string, error) {
 	path, err := n.fetch(ctx, h, w.detail)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", decl.Missing("package %s: %v", w.name, err)
 	} else if err != nil {
 		return "", fmt.Errorf("package %s: %w", w.name, err)
 	}
-	return apt.FileVersion(ctx, h.Reader, path)
+	return db.FileVersion(ctx, h.Reader, path)
 }
 
-func (n installation) misheld(db *apt.Database) wants {
+func (n installation) misheld(db *inventory) wants {
 	wrong, _ := n.all.packages.split(func(w want) bool {
 		p := db.Find(w.name)
 		return n.Hold.Set && p.Installed() && p.Held() != n.Hold.Value
@@ -170,8 +172,8 @@ func (n installation) noteHolds(changes *value.Map) {
 }
 
 func (n installation) do(ctx context.Context, w decl.Writer, report *decl.Report) error {
-	if len(n.targets()) > 0 && !n.all.fromFiles && n.dueInState(w.Reader()) {
-		if _, err := refresh(ctx, w); err != nil {
+	if len(n.targets()) > 0 && !n.all.fromFiles && n.dueInState(ctx, w.Reader()) {
+		if _, err := refresh(ctx, w, n.repositories.options()); err != nil {
 			return err
 		}
 	}
@@ -184,7 +186,7 @@ func (n installation) do(ctx context.Context, w decl.Writer, report *decl.Report
 		return err
 	}
 	n.hold = n.misheld(d.after)
-	if err := apt.SetHold(ctx, w.Writer, n.Hold.Value, n.hold.names()); err != nil {
+	if err := d.after.SetHold(ctx, w.Writer, n.Hold.Value, n.hold.names()); err != nil {
 		return err
 	}
 	n.noteHolds(report.Changes)
@@ -192,12 +194,12 @@ func (n installation) do(ctx context.Context, w decl.Writer, report *decl.Report
 	return nil
 }
 
-// verify does not take apt's success on trust: it installs another package for a virtual one, and may skip some.
-func (n installation) verify(db *apt.Database) error {
+// verify does not take the package manager's success on trust: it installs another package for a virtual one, and may skip some.
+func (n installation) verify(db *inventory) error {
 	var faults []error
 	for _, w := range n.all.packages {
 		switch current := db.InstalledVersion(w.name); {
-		case current != "" && (n.all.fromFiles || n.matches(current, w.detail)):
+		case current != "" && (n.all.fromFiles || n.matches(db, current, w.detail)):
 		case current != "":
 			faults = append(faults, fmt.Errorf("%s failed to install: its version is %s", w, current))
 		case db.Provider(w.name) == "":

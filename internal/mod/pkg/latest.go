@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// newer returns apt's candidate if the package is absent or older, and otherwise "".
-func newer(db *apt.Database, name string, offers map[string]apt.Offer) string {
+// newer returns the candidate if the package is absent or older, and otherwise "".
+func newer(db *inventory, name string, offers map[string]pkgdb.Offer) string {
 	current, candidate := db.InstalledVersion(name), offers[db.Normalize(name)].Candidate
-	if current != "" && apt.CompareVersions(candidate, current) <= 0 {
+	if current != "" && db.CompareVersions(candidate, pkgdb.Newest(current)) <= 0 {
 		return ""
 	}
 	return candidate
@@ -29,19 +29,19 @@ type latestArgs struct {
 }
 
 var latest = decl.State[latestArgs]{
-	Name: "pkg.latest", Doc: "Ensure that packages are installed, at the newest versions that apt would choose.",
+	Name: "pkg.latest", Doc: "Ensure that packages are installed, at the newest versions that the package manager would choose.",
 	Plan: planLatest, Watch: planLatest,
 }
 
 func planLatest(ctx context.Context, h decl.Reader, a latestArgs) (decl.Plan, error) {
-	if a.dueInState(h) {
-		return afterRefresh(ctx, h, a.assess)
+	if a.dueInState(ctx, h) {
+		return a.afterRefresh(ctx, h, a.assess)
 	}
 	return a.assess(ctx, h)
 }
 
 func (a latestArgs) assess(ctx context.Context, h decl.Reader) (decl.Plan, error) {
-	db, err := database(h)
+	db, err := database(ctx, h)
 	if err != nil {
 		return decl.Plan{}, err
 	}
@@ -49,7 +49,7 @@ func (a latestArgs) assess(ctx context.Context, h decl.Reader) (decl.Plan, error
 	if err != nil || len(all) == 0 {
 		return decl.Satisfied("No packages to install provided"), err
 	}
-	offers, err := apt.Offers(ctx, h.Reader, all.names(), a.Release)
+	offers, err := db.Offers(ctx, h.Reader, a.options(), all.names())
 	if err != nil {
 		return decl.Plan{}, err
 	}
@@ -99,7 +99,7 @@ func (a latestArgs) step(behind, current wants) decl.Step {
 		if report.Changes = d.installed(); err != nil {
 			return fmt.Errorf("Problem encountered installing %s: %w", behind, err)
 		}
-		if _, failed := behind.split(func(w want) bool { return d.after.InstalledVersion(w.name) == w.detail }); failed != nil {
+		if _, failed := behind.split(func(w want) bool { return pkgdb.Newest(d.after.InstalledVersion(w.name)) == w.detail }); failed != nil {
 			return fmt.Errorf("The following packages failed to update: %s", failed)
 		}
 		return nil
@@ -111,54 +111,70 @@ func (a latestArgs) step(behind, current wants) decl.Step {
 type upgrading struct {
 	refreshing
 	Dist decl.Opt[bool] `arg:"dist_upgrade" doc:"Also add and remove packages as need be. Only list_upgrades does by default."`
-	releaseArg
+	repositories
 	SkipVerify   bool `arg:"skip_verify" default:"false" doc:"Accept packages that are not signed."`
 	NewConfig    bool `arg:"force_conf_new" default:"false" doc:"Replace configuration files that were edited."`
 	Downgrades   bool `arg:"allow_downgrades" default:"false" doc:"Let apt downgrade packages."`
-	DownloadOnly bool `arg:"download_only,alias=downloadonly" default:"false" doc:"Only fetch the packages into apt's cache."`
+	DownloadOnly bool `arg:"download_only,alias=downloadonly" default:"false" doc:"Only fetch the packages into the cache."`
+	Minimal      bool `arg:"minimal" default:"false" doc:"For dnf: go only as far as bug and security fixes need."`
+	Obsoletes    bool `arg:"obsoletes" default:"true" doc:"For dnf: replace packages that others make obsolete."`
 	foreign
 }
 
-func (u upgrading) operation(only []string) (string, apt.Options) {
-	options := apt.Options{
-		Release: u.Release, Unauthenticated: u.SkipVerify, NewConfig: u.NewConfig, Downgrades: u.Downgrades,
-		DownloadOnly: u.DownloadOnly, OnlyUpgrade: len(only) > 0,
-	}
-	switch {
-	case len(only) > 0:
-		return "install", options
-	case u.Dist.Value:
-		return "dist-upgrade", options
-	}
-	return "upgrade", options
+func (u upgrading) options() pkgdb.Options {
+	options := u.repositories.options()
+	options.Unauthenticated, options.NewConfig, options.Downgrades = u.SkipVerify, u.NewConfig, u.Downgrades
+	options.DownloadOnly, options.Dist, options.Minimal, options.NoObsoletes = u.DownloadOnly, u.Dist.Value, u.Minimal, !u.Obsoletes
+	return options
 }
 
-func (u upgrading) simulate(ctx context.Context, h decl.Reader, only []string) ([]apt.Change, error) {
-	operation, options := u.operation(only)
-	options.DownloadOnly = false
-	return apt.Simulate(ctx, h.Reader, operation, options, only...)
+func (u upgrading) simulate(ctx context.Context, h decl.Reader, only []string) ([]pkgdb.Change, error) {
+	db, err := database(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	return db.Upgrades(ctx, h.Reader, u.options(), only)
 }
 
 func (u upgrading) upgrade(ctx context.Context, w decl.Writer, only []string) (*value.Map, error) {
-	operation, options := u.operation(only)
-	d, err := observe(w, func(*apt.Database) error { return apt.Get(ctx, w.Writer, operation, options, only...) })
+	d, err := observe(ctx, w, func(db *inventory) error { return db.Upgrade(ctx, w.Writer, u.options(), only) })
 	return d.installed(), err
 }
 
-var upgrade = decl.Action[upgrading, *value.Map]{
+type upgradeArgs struct {
+	upgrading
+	Name     string `arg:"name" doc:"Upgrade only this package."`
+	Packages wants  `arg:"pkgs" doc:"Upgrade only these."`
+}
+
+var upgrade = decl.Action[upgradeArgs, *value.Map]{
 	Name: "pkg.upgrade", Doc: "Fetch the index and upgrade every package. Return the old and new version of each that changed.",
-	Run: func(ctx context.Context, w decl.Writer, a upgrading) (*value.Map, error) {
-		if err := a.refreshIfDue(ctx, w, true); err != nil {
+	Run: func(ctx context.Context, w decl.Writer, a upgradeArgs) (*value.Map, error) {
+		db, err := database(ctx, w.Reader())
+		if err != nil {
 			return nil, err
 		}
-		return a.upgrade(ctx, w, nil)
+		if len(a.Packages) == 0 && a.Name != "" {
+			a.Packages = wants{{name: a.Name}}
+		}
+		only, err := a.Packages.checked(db, true)
+		if only.anyDetail() {
+			err = errors.New("pkg.upgrade takes no versions; use pkg.install")
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := a.refreshIfDue(ctx, w, a.repositories, true); err != nil {
+			return nil, err
+		}
+		return a.upgrade(ctx, w, only.names())
 	},
 }
 
 var listUpgrades = decl.Action[upgrading, *value.Map]{
 	Name: "pkg.list_upgrades", Doc: "Fetch the index, and return the version that an upgrade would give each package.",
 	Run: func(ctx context.Context, w decl.Writer, a upgrading) (*value.Map, error) {
-		if err := a.refreshIfDue(ctx, w, true); err != nil {
+		if err := a.refreshIfDue(ctx, w, a.repositories, true); err != nil {
 			return nil, err
 		}
 		a.Dist.Value = a.Dist.Or(true)
@@ -182,8 +198,8 @@ type uptodateArgs struct {
 var uptodate = decl.State[uptodateArgs]{
 	Name: "pkg.uptodate", Doc: "Ensure that every installed package is upgraded.",
 	Plan: func(ctx context.Context, h decl.Reader, a uptodateArgs) (decl.Plan, error) {
-		if a.due(h, false) {
-			return afterRefresh(ctx, h, a.assess)
+		if a.due(ctx, h, false) {
+			return a.afterRefresh(ctx, h, a.assess)
 		}
 		return a.assess(ctx, h)
 	},
@@ -191,11 +207,11 @@ var uptodate = decl.State[uptodateArgs]{
 
 func (a uptodateArgs) assess(ctx context.Context, h decl.Reader) (decl.Plan, error) {
 	satisfied := decl.Satisfied("System is already up-to-date")
-	db, err := database(h)
+	db, err := database(ctx, h)
 	if err != nil {
 		return satisfied, err
 	}
-	named, err := a.Packages.checked(db)
+	named, err := a.Packages.checked(db, true)
 	only, _ := named.split(func(w want) bool { return db.Find(w.name).Installed() && !db.Find(w.name).Held() })
 	if err != nil || len(named) > 0 && len(only) == 0 {
 		return satisfied, err
@@ -220,19 +236,19 @@ func (a uptodateArgs) assess(ctx context.Context, h decl.Reader) (decl.Plan, err
 type latestVersionArgs struct {
 	Names []string `arg:"*" doc:"The packages."`
 	refreshing
-	releaseArg
+	repositories
 	foreign
 }
 
 func (a latestVersionArgs) lookUp(ctx context.Context, w decl.Writer) (value.Value, error) {
-	if err := a.refreshIfDue(ctx, w, true); err != nil {
+	if err := a.refreshIfDue(ctx, w, a.repositories, true); err != nil {
 		return nil, err
 	}
-	db, err := database(w.Reader())
+	db, err := database(ctx, w.Reader())
 	if err != nil {
 		return nil, err
 	}
-	offers, err := apt.Offers(ctx, w.Writer.Reader, a.Names, a.Release)
+	offers, err := db.Offers(ctx, w.Writer.Reader, a.options(), a.Names)
 	versions := value.NewMap()
 	for _, name := range a.Names {
 		versions.Set(name, value.String(newer(db, name, offers)))
@@ -252,13 +268,13 @@ var latestVersion = decl.Action[latestVersionArgs, value.Value]{
 type upgradeAvailableArgs struct {
 	Name string `arg:"name,required" doc:"The package."`
 	refreshing
-	releaseArg
+	repositories
 }
 
 var upgradeAvailable = decl.Action[upgradeAvailableArgs, bool]{
 	Name: "pkg.upgrade_available", Doc: "Fetch the index, and report whether it has a newer version of a package.",
 	Run: func(ctx context.Context, w decl.Writer, a upgradeAvailableArgs) (bool, error) {
-		found, err := latestVersionArgs{Names: []string{a.Name}, refreshing: a.refreshing, releaseArg: a.releaseArg}.lookUp(ctx, w)
+		found, err := latestVersionArgs{Names: []string{a.Name}, refreshing: a.refreshing, repositories: a.repositories}.lookUp(ctx, w)
 		return value.Truthy(found), err
 	},
 }
@@ -266,25 +282,22 @@ var upgradeAvailable = decl.Action[upgradeAvailableArgs, bool]{
 type refreshArgs struct {
 	ValidTime int  `arg:"cache_valid_time" default:"0" doc:"Do not fetch an index that is younger than this many seconds."`
 	Failhard  bool `arg:"failhard" default:"false" doc:"Fail if any part cannot be fetched."`
+	repositories
 	foreign
 }
 
-var refreshDB = decl.Action[refreshArgs, *value.Map]{
-	Name: "pkg.refresh_db", Doc: "Fetch the package index. Each part is True if it was fetched, None if it was current, and otherwise False.",
-	Run: func(ctx context.Context, w decl.Writer, a refreshArgs) (*value.Map, error) {
-		parts := value.NewMap()
-		if !(refreshing{ValidTime: a.ValidTime}).due(w.Reader(), true) {
-			return parts, nil
+var refreshDB = decl.Action[refreshArgs, value.Value]{
+	Name: "pkg.refresh_db",
+	Doc: "Fetch the package index. With apt, each part is True if it was fetched, None if it was current, and otherwise False. " +
+		"With dnf, return True if there are updates, and otherwise None.",
+	Run: func(ctx context.Context, w decl.Writer, a refreshArgs) (value.Value, error) {
+		if !(refreshing{ValidTime: a.ValidTime}).due(ctx, w.Reader(), true) {
+			return value.NewMap(), nil
 		}
-		fetched, err := refresh(ctx, w)
-		for _, part := range fetched {
-			if parts.Set(part.Source, value.Bool(part.Result == "Get")); part.Result == "Hit" {
-				parts.Set(part.Source, nil)
-			}
-			if part.Result == "Err" && a.Failhard {
-				err = errors.Join(err, fmt.Errorf("cannot fetch %s", part.Source))
-			}
+		refreshed, err := refresh(ctx, w, a.options())
+		if a.Failhard && len(refreshed.Failed) > 0 {
+			err = fmt.Errorf("cannot fetch %s", strings.Join(refreshed.Failed, ", "))
 		}
-		return parts, err
+		return refreshed.Summary, err
 	},
 }

@@ -1,4 +1,4 @@
-// Package pkg is Salt's pkg module: the packages of a machine that has apt.
+// Package pkg is Salt's pkg module: the packages of a machine that has apt, dnf or yum.
 package pkg
 
 import (
@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
+	"strings"
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -22,39 +22,30 @@ var Module = decl.Module{Name: "pkg", Defs: []decl.Def{
 	&refreshDB, &latestVersion, &upgradeAvailable, &listRepoPkgs, &listUpgrades, &upgrade,
 	&install, &remove, &purge, &autoremove, &hold, &unhold,
 	&installed, &latest, &uptodate, &removed, &purged, &held, &unheld,
+	&listHolds, &groupInfo, &groupDiff, &groupInstall, &groupInstalled,
 }}
 
-// job is what one job remembers.
-type job struct {
-	cache     apt.Cache
-	refreshed atomic.Bool
-}
-
-func database(h decl.Reader) (*apt.Database, error) {
-	return decl.Shared[job](h.Env).cache.Load(h.Reader)
-}
-
 // difference is the database before and after a change.
-type difference struct{ before, after *apt.Database }
+type difference struct{ before, after *inventory }
 
 // observe makes a change. What it did is returned also if it fails halfway.
-func observe(w decl.Writer, change func(before *apt.Database) error) (d difference, err error) {
-	if d.before, err = database(w.Reader()); err != nil {
+func observe(ctx context.Context, w decl.Writer, change func(before *inventory) error) (d difference, err error) {
+	if d.before, err = database(ctx, w.Reader()); err != nil {
 		return d, err
 	}
 	failure := change(d.before)
-	d.after, err = database(w.Reader())
+	d.after, err = database(ctx, w.Reader())
 	return d, cmp.Or(failure, err)
 }
 
 // among maps each package whose version changed to its old and new one. One that does not count has "".
-func (d difference) among(counts func(apt.Package) bool) *value.Map {
+func (d difference) among(counts func(pkgdb.Package) bool) *value.Map {
 	changes := value.NewMap()
 	if d.after == nil {
 		return changes
 	}
 	versions := map[string][2]string{}
-	for i, db := range []*apt.Database{d.before, d.after} {
+	for i, db := range []*inventory{d.before, d.after} {
 		for p := range db.All() {
 			if pair := versions[p.Name]; counts(p) {
 				pair[i] = p.Version
@@ -70,7 +61,7 @@ func (d difference) among(counts func(apt.Package) bool) *value.Map {
 	return changes
 }
 
-func (d difference) installed() *value.Map { return d.among(apt.Package.Installed) }
+func (d difference) installed() *value.Map { return d.among(pkgdb.Package.Installed) }
 
 func oldAndNew(before, after string) *value.Map { return value.MapOf("old", before, "new", after) }
 
@@ -89,37 +80,62 @@ type refreshing struct {
 	ValidTime int            `arg:"cache_valid_time" doc:"Do not fetch an index that is younger than this many seconds."`
 }
 
-func (r refreshing) due(h decl.Reader, byDefault bool) bool {
-	return r.Refresh.Or(byDefault) && !apt.RefreshedWithin(h.Reader, time.Duration(r.ValidTime)*time.Second)
+func (r refreshing) due(ctx context.Context, h decl.Reader, byDefault bool) bool {
+	m, err := managerOf(ctx, h) // fetching reports the error
+	return r.Refresh.Or(byDefault) && (err != nil || !m.RefreshedWithin(h.Reader, time.Duration(r.ValidTime)*time.Second))
 }
 
-func (r refreshing) dueInState(h decl.Reader) bool {
-	return r.due(h, !decl.Shared[job](h.Env).refreshed.Load())
+func (r refreshing) dueInState(ctx context.Context, h decl.Reader) bool {
+	return r.due(ctx, h, !decl.Shared[job](h.Env).refreshed.Load())
 }
 
-func (r refreshing) refreshIfDue(ctx context.Context, w decl.Writer, byDefault bool) (err error) {
-	if r.due(w.Reader(), byDefault) {
-		_, err = refresh(ctx, w)
+func (r refreshing) refreshIfDue(ctx context.Context, w decl.Writer, from repositories, byDefault bool) (err error) {
+	if r.due(ctx, w.Reader(), byDefault) {
+		_, err = refresh(ctx, w, from.options())
 	}
 	return err
 }
 
-func refresh(ctx context.Context, w decl.Writer) ([]apt.Fetched, error) {
-	if _, err := database(w.Reader()); err != nil {
-		return nil, err
+func refresh(ctx context.Context, w decl.Writer, o pkgdb.Options) (pkgdb.Refreshed, error) {
+	db, err := database(ctx, w.Reader())
+	if err != nil {
+		return pkgdb.Refreshed{}, err
 	}
 	// One broken repository should not fail every state of the run, so a failure counts too.
 	decl.Shared[job](w.Env).refreshed.Store(true)
-	fetched, err := apt.Refresh(ctx, w.Writer)
+	refreshed, err := db.Refresh(ctx, w.Writer, o)
 	if err != nil {
-		return nil, fmt.Errorf("cannot fetch the package index: %w", err)
+		return pkgdb.Refreshed{}, fmt.Errorf("cannot fetch the package index: %w", err)
 	}
-	return fetched, nil
+	return refreshed, nil
+}
+
+// commaList is a list, or text with commas.
+type commaList []string
+
+func (l *commaList) Parse(v value.Value) error {
+	*l = value.CommaList(v)
+	return nil
+}
+
+// repositories says where packages come from.
+type repositories struct {
+	From            commaList `arg:"fromrepo,alias=repo" doc:"With apt, the release to prefer, such as bookworm-backports. With dnf, the only repositories to use."`
+	Enable          commaList `arg:"enablerepo" doc:"For dnf: disabled repositories to use too."`
+	Disable         commaList `arg:"disablerepo" doc:"For dnf: repositories not to use."`
+	DisableExcludes string    `arg:"disableexcludes" doc:"For dnf: ignore the excludes of all, main or one repository."`
+	Settings        commaList `arg:"setopt" doc:"For dnf: settings, each as key=value."`
+}
+
+func (r repositories) options() pkgdb.Options {
+	return pkgdb.Options{
+		From: strings.Join(r.From, ","), Enable: r.Enable, Disable: r.Disable, DisableExcludes: r.DisableExcludes, Settings: r.Settings,
+	}
 }
 
 // afterRefresh plans a state that cannot tell what to do until the index is fetched.
 // A dry run goes by the index that is there. The plans of assess have at most one step.
-func afterRefresh(ctx context.Context, h decl.Reader, assess func(context.Context, decl.Reader) (decl.Plan, error)) (decl.Plan, error) {
+func (r repositories) afterRefresh(ctx context.Context, h decl.Reader, assess func(context.Context, decl.Reader) (decl.Plan, error)) (decl.Plan, error) {
 	stale, err := assess(ctx, h)
 	step := decl.Step{Would: stale.Comment, Expect: decl.Succeeded}
 	if missing, ok := errors.AsType[*decl.MissingError](err); ok {
@@ -130,7 +146,7 @@ func afterRefresh(ctx context.Context, h decl.Reader, assess func(context.Contex
 		step = decl.Step{Would: stale.Steps[0].Would, Forecast: stale.Steps[0].Forecast}
 	}
 	step.Do = func(ctx context.Context, w decl.Writer, report *decl.Report) error {
-		if _, err := refresh(ctx, w); err != nil {
+		if _, err := refresh(ctx, w, r.options()); err != nil {
 			return err
 		}
 		fresh, err := assess(ctx, w.Reader())
@@ -144,7 +160,8 @@ func afterRefresh(ctx context.Context, h decl.Reader, assess func(context.Contex
 	return decl.Steps(step), nil
 }
 
-// foreign takes the arguments that trees pass for other package managers. Salt ignores them on apt too.
+// foreign takes the arguments that trees pass for other package managers. Salt ignores them too.
 type foreign struct {
-	Others *value.Map `arg:"**,warn" doc:"Arguments for other package managers, which have no effect."`
+	Others     *value.Map  `arg:"**,warn" doc:"Arguments for other package managers, which have no effect."`
+	Attributes value.Value `arg:"diff_attr,unsupported"`
 }

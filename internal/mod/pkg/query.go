@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/glob"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -32,7 +30,7 @@ type listArg struct {
 
 func (a listArg) show(version string) value.Value {
 	if a.AsList {
-		return value.Strings(strings.Fields(version))
+		return value.Strings(pkgdb.Versions(version))
 	}
 	return value.String(version)
 }
@@ -45,8 +43,8 @@ type versionArgs struct {
 
 var version = decl.Query[versionArgs, value.Value]{
 	Name: "pkg.version", Doc: "Return the installed version of a package, or empty text. Several give a mapping.",
-	Run: func(_ context.Context, h decl.Reader, a versionArgs) (value.Value, error) {
-		db, err := database(h)
+	Run: func(ctx context.Context, h decl.Reader, a versionArgs) (value.Value, error) {
+		db, err := database(ctx, h)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +57,7 @@ var version = decl.Query[versionArgs, value.Value]{
 }
 
 // expand replaces each glob by the installed packages that it matches.
-func expand(db *apt.Database, patterns []string) (names []string) {
+func expand(db *inventory, patterns []string) (names []string) {
 	for _, pattern := range patterns {
 		if !glob.HasMagic(pattern) {
 			names = append(names, pattern)
@@ -83,11 +81,15 @@ type compareArgs struct {
 var versionCmp = decl.Query[compareArgs, int]{
 	Name: "pkg.version_cmp", Doc: "Return -1, 0 or 1 as the first version is older than, equal to or newer than the second.",
 	Traits: decl.Traits{Tracked: true},
-	Run: func(_ context.Context, _ decl.Reader, a compareArgs) (int, error) {
-		if a.IgnoreEpoch {
-			a.First, a.Second = apt.WithoutEpoch(a.First), apt.WithoutEpoch(a.Second)
+	Run: func(ctx context.Context, h decl.Reader, a compareArgs) (int, error) {
+		m, err := managerOf(ctx, h)
+		if err != nil {
+			return 0, err
 		}
-		return apt.CompareVersions(a.First, a.Second), nil
+		if a.IgnoreEpoch {
+			a.First, a.Second = pkgdb.WithoutEpoch(a.First), pkgdb.WithoutEpoch(a.Second)
+		}
+		return m.CompareVersions(a.First, a.Second), nil
 	},
 }
 
@@ -100,8 +102,8 @@ type listPkgsArgs struct {
 
 var listPkgs = decl.Query[listPkgsArgs, *value.Map]{
 	Name: "pkg.list_pkgs", Doc: "Return the version of every installed package.",
-	Run: func(_ context.Context, h decl.Reader, a listPkgsArgs) (*value.Map, error) {
-		db, err := database(h)
+	Run: func(ctx context.Context, h decl.Reader, a listPkgsArgs) (*value.Map, error) {
+		db, err := database(ctx, h)
 		if err != nil {
 			return nil, err
 		}
@@ -121,8 +123,8 @@ type nameArgs struct {
 
 var normalizeName = decl.Query[nameArgs, string]{
 	Name: "pkg.normalize_name", Doc: "Drop the architecture from a package's name, unless it is a foreign one.",
-	Run: func(_ context.Context, h decl.Reader, a nameArgs) (string, error) {
-		db, err := database(h)
+	Run: func(ctx context.Context, h decl.Reader, a nameArgs) (string, error) {
+		db, err := database(ctx, h)
 		if err != nil {
 			return "", err
 		}
@@ -137,8 +139,8 @@ type selectionsArgs struct {
 
 var getSelections = decl.Query[selectionsArgs, *value.Map]{
 	Name: "pkg.get_selections", Doc: "Return the names of the packages under each of dpkg's selections.",
-	Run: func(_ context.Context, h decl.Reader, a selectionsArgs) (*value.Map, error) {
-		db, err := database(h)
+	Run: func(ctx context.Context, h decl.Reader, a selectionsArgs) (*value.Map, error) {
+		db, err := database(ctx, h)
 		if err != nil {
 			return nil, err
 		}
@@ -162,15 +164,19 @@ type infoArgs struct {
 
 var infoInstalled = decl.Query[infoArgs, *value.Map]{
 	Name: "pkg.info_installed", Doc: "Describe installed packages.",
-	Run: func(_ context.Context, h decl.Reader, a infoArgs) (*value.Map, error) {
-		db, err := database(h)
+	Run: func(ctx context.Context, h decl.Reader, a infoArgs) (*value.Map, error) {
+		db, err := database(ctx, h)
 		if err != nil {
 			return nil, err
 		}
 		described := value.NewMap()
 		for _, name := range expand(db, orAll(a.Names)) {
 			if p := db.Find(name); p.Installed() {
-				described.Set(p.Name, describe(h, p))
+				info, err := db.Describe(ctx, h.Reader, p)
+				if err != nil {
+					return nil, err
+				}
+				described.Set(p.Name, info)
 			} else if a.Failhard {
 				return nil, fmt.Errorf("the package %s is not installed", name)
 			}
@@ -186,20 +192,6 @@ func orAll(patterns []string) []string {
 	return patterns
 }
 
-func describe(h decl.Reader, p apt.Package) *value.Map {
-	origin, _, _ := strings.Cut(cmp.Or(p.Field("Source"), p.Field("Package")), " ")
-	info := value.MapOf("name", p.Field("Package"), "version", p.Version, "source", origin, "description", p.Field("Description")+"\n")
-	for _, pair := range [][2]string{{"architecture", "Architecture"}, {"packager", "Maintainer"}, {"group", "Section"}, {"url", "Homepage"}} {
-		if text := p.Field(pair[1]); text != "" {
-			info.Set(pair[0], value.String(text))
-		}
-	}
-	if at, known := apt.InstalledAt(h.Reader, p); known {
-		info.Set("install_date", value.String(at.UTC().Format(time.RFC3339)))
-	}
-	return info
-}
-
 type pathsArgs struct {
 	Paths []string `arg:"*" doc:"The paths."`
 }
@@ -207,9 +199,13 @@ type pathsArgs struct {
 var owner = decl.Query[pathsArgs, value.Value]{
 	Name: "pkg.owner", Doc: "Return the package that owns a file, or empty text. Several give a mapping.",
 	Run: func(ctx context.Context, h decl.Reader, a pathsArgs) (value.Value, error) {
+		db, err := database(ctx, h)
+		if err != nil {
+			return nil, err
+		}
 		owners := value.NewMap()
 		for _, path := range a.Paths {
-			name, err := apt.Owner(ctx, h.Reader, path)
+			name, err := db.Owner(ctx, h.Reader, path)
 			if err != nil {
 				return nil, err
 			}
@@ -225,12 +221,12 @@ type namesArgs struct {
 
 // eachFileList visits the files of each package, and returns what went wrong.
 func (a namesArgs) eachFileList(ctx context.Context, h decl.Reader, visit func(name string, paths []string)) (faults []string, err error) {
-	db, err := database(h)
+	db, err := database(ctx, h)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range expand(db, orAll(a.Names)) {
-		if paths, err := apt.Files(ctx, h.Reader, name); err != nil {
+		if paths, err := db.Files(ctx, h.Reader, name); err != nil {
 			faults = append(faults, err.Error())
 		} else {
 			visit(name, paths)
@@ -258,10 +254,19 @@ var fileDict = decl.Query[namesArgs, *value.Map]{
 	},
 }
 
-var listRepoPkgs = decl.Query[namesArgs, *value.Map]{
-	Name: "pkg.list_repo_pkgs", Doc: "List the versions that apt knows of packages, newest first.", Traits: decl.Traits{Place: decl.InChild},
-	Run: func(ctx context.Context, h decl.Reader, a namesArgs) (*value.Map, error) {
-		offers, err := apt.Offers(ctx, h.Reader, orAll(a.Names), "")
+type repoPkgsArgs struct {
+	namesArgs
+	repositories
+}
+
+var listRepoPkgs = decl.Query[repoPkgsArgs, *value.Map]{
+	Name: "pkg.list_repo_pkgs", Doc: "List the versions that the repositories have of packages, newest first.", Traits: decl.Traits{Place: decl.InChild},
+	Run: func(ctx context.Context, h decl.Reader, a repoPkgsArgs) (*value.Map, error) {
+		db, err := database(ctx, h)
+		if err != nil {
+			return nil, err
+		}
+		offers, err := db.Offers(ctx, h.Reader, a.options(), orAll(a.Names))
 		versions := value.NewMap()
 		for _, name := range slices.Sorted(maps.Keys(offers)) {
 			asked := slices.ContainsFunc(orAll(a.Names), func(pattern string) bool { return glob.Match(pattern, name) })

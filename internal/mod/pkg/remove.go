@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -27,55 +27,63 @@ func (r removal) words() (operation, done string) {
 	return "remove", "removed"
 }
 
-func (r removal) leftToDo(p apt.Package) bool { return p.Known() && (r.purge || !p.Removed()) }
+func (r removal) leftToDo(db *inventory, m matching, w want) bool {
+	p := db.Find(w.name)
+	return p.Known() && (r.purge || !p.Removed()) && m.matches(db, p.Version, w.detail)
+}
 
-func (r removal) find(h decl.Reader, a removeArgs) (present, absent wants, err error) {
-	db, err := database(h)
+func (r removal) find(ctx context.Context, h decl.Reader, a removeArgs) (present, absent wants, err error) {
+	db, err := database(ctx, h)
 	if err != nil {
 		return nil, nil, err
 	}
-	// Only names that dpkg knows reach apt. As in Salt, any other is simply absent, also a glob.
-	present, absent = a.given().split(func(w want) bool {
-		p := db.Find(w.name)
-		return r.leftToDo(p) && a.matches(p.Version, w.detail)
-	})
+	// Only names that are installed reach the package manager. As in Salt, any other is simply absent, also a glob.
+	present, absent = a.given().split(func(w want) bool { return r.leftToDo(db, a.matching, w) })
 	for _, w := range absent {
-		if err := apt.CheckName(w.name); err != nil {
+		if err := db.CheckName(w.name); err != nil {
 			h.Log.Warn("nothing is removed for a name", "error", err)
 		}
 	}
 	return present, absent, nil
 }
 
-func (r removal) do(ctx context.Context, w decl.Writer, packages wants) (*value.Map, error) {
+func (r removal) do(ctx context.Context, w decl.Writer, m matching, packages wants) (*value.Map, error) {
 	operation, _ := r.words()
-	d, err := observe(w, func(*apt.Database) error {
-		if len(packages) == 0 {
+	d, err := observe(ctx, w, func(db *inventory) error {
+		var targets []pkgdb.Target
+		for _, p := range packages {
+			for _, version := range pkgdb.Versions(db.Find(p.name).Version) {
+				if m.matches(db, version, p.detail) {
+					targets = append(targets, pkgdb.Target{Name: p.name, Version: version})
+				}
+			}
+		}
+		if len(targets) == 0 {
 			return nil
 		}
-		return apt.Get(ctx, w.Writer, operation, apt.Options{}, packages.names()...)
+		return db.Remove(ctx, w.Writer, pkgdb.Options{Purge: r.purge}, targets)
 	})
 	if err == nil {
-		if left, _ := packages.split(func(w want) bool { return r.leftToDo(d.after.Find(w.name)) }); left != nil {
+		if left, _ := packages.split(func(w want) bool { return r.leftToDo(d.after, m, w) }); left != nil {
 			err = fmt.Errorf("The following packages failed to %s: %s.", operation, left)
 		}
 	}
-	if changes := d.installed(); !r.purge || err != nil && changes.Len() == 0 {
+	if changes := d.installed(); !r.purge || err != nil && changes.Len() == 0 || d.before.isRPM() {
 		return changes, err
 	}
-	return value.MapOf("installed", d.installed(), "removed", d.among(apt.Package.Removed)), err
+	return value.MapOf("installed", d.installed(), "removed", d.among(pkgdb.Package.Removed)), err
 }
 
 func (r removal) run(ctx context.Context, w decl.Writer, a removeArgs) (*value.Map, error) {
-	present, _, err := r.find(w.Reader(), a)
+	present, _, err := r.find(ctx, w.Reader(), a)
 	if err != nil || len(present) == 0 {
 		return nil, err
 	}
-	return r.do(ctx, w, present)
+	return r.do(ctx, w, a.matching, present)
 }
 
-func (r removal) plan(h decl.Reader, a removeArgs) (decl.Plan, error) {
-	present, absent, err := r.find(h, a)
+func (r removal) plan(ctx context.Context, h decl.Reader, a removeArgs) (decl.Plan, error) {
+	present, absent, err := r.find(ctx, h, a)
 	switch {
 	case len(present) > 0:
 	case r.purge:
@@ -91,7 +99,7 @@ func (r removal) plan(h decl.Reader, a removeArgs) (decl.Plan, error) {
 		Would: fmt.Sprintf("The following packages will be %s: %s.", done, sorted(present)), Forecast: forecast(present, done),
 		Did: fmt.Sprintf("All targeted packages were %s.", done),
 		Do: func(ctx context.Context, w decl.Writer, report *decl.Report) (err error) {
-			report.Changes, err = r.do(ctx, w, present)
+			report.Changes, err = r.do(ctx, w, a.matching, present)
 			return err
 		},
 	}
@@ -116,12 +124,12 @@ var purge = decl.Action[removeArgs, *value.Map]{
 	},
 }
 
-func planRemoved(_ context.Context, h decl.Reader, a removeArgs) (decl.Plan, error) {
-	return removal{}.plan(h, a)
+func planRemoved(ctx context.Context, h decl.Reader, a removeArgs) (decl.Plan, error) {
+	return removal{}.plan(ctx, h, a)
 }
 
-func planPurged(_ context.Context, h decl.Reader, a removeArgs) (decl.Plan, error) {
-	return removal{purge: true}.plan(h, a)
+func planPurged(ctx context.Context, h decl.Reader, a removeArgs) (decl.Plan, error) {
+	return removal{purge: true}.plan(ctx, h, a)
 }
 
 var removed = decl.State[removeArgs]{
@@ -140,12 +148,16 @@ type autoremoveArgs struct {
 var autoremove = decl.Action[autoremoveArgs, value.Value]{
 	Name: "pkg.autoremove", Doc: "Remove the packages that were installed as dependencies and are no longer needed.",
 	Run: func(ctx context.Context, w decl.Writer, a autoremoveArgs) (value.Value, error) {
-		options := apt.Options{Purge: a.Purge}
+		options := pkgdb.Options{Purge: a.Purge}
 		if !a.ListOnly {
-			d, err := observe(w, func(*apt.Database) error { return apt.Get(ctx, w.Writer, "autoremove", options) })
+			d, err := observe(ctx, w, func(db *inventory) error { return db.Autoremove(ctx, w.Writer, options) })
 			return d.installed(), err
 		}
-		changes, err := apt.Simulate(ctx, w.Writer.Reader, "autoremove", options)
+		db, err := database(ctx, w.Reader())
+		if err != nil {
+			return nil, err
+		}
+		changes, err := db.Unneeded(ctx, w.Writer.Reader, options)
 		var names []string
 		for _, change := range changes {
 			names = append(names, change.Name)

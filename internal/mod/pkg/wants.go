@@ -7,7 +7,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/glob"
-	"github.com/brine-cm/brine/internal/mod/pkg/apt"
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -81,7 +81,7 @@ type selection struct {
 	Name      string          `arg:"name" doc:"The package, unless pkgs or sources is given."`
 	Version   string          `arg:"version" doc:"Its version: exact, a glob, or comparisons such as '>=1.2,<2'."`
 	Packages  decl.Opt[wants] `arg:"pkgs" doc:"A list of names, and of 'name: version' pairs."`
-	Normalize bool            `arg:"normalize" default:"true" doc:"For RPM; the machine's own architecture is always dropped from names."`
+	Normalize bool            `arg:"normalize" default:"true" doc:"For RPM: drop the machine's own architecture from names. With apt it always is."`
 }
 
 func (s selection) given() (named wants) {
@@ -94,16 +94,18 @@ func (s selection) given() (named wants) {
 	return named
 }
 
-func (s selection) wants(db *apt.Database) (wants, error) { return s.given().checked(db) }
+func (s selection) wants(db *inventory) (wants, error) { return s.given().checked(db, s.Normalize) }
 
 // checked returns the packages under their usual names. Of two with one name, the later counts.
-func (ws wants) checked(db *apt.Database) (unique wants, err error) {
+func (ws wants) checked(db *inventory, normalize bool) (unique wants, err error) {
 	places := map[string]int{}
 	for _, w := range ws {
-		if err := apt.CheckName(w.name); err != nil {
+		if err := db.CheckName(w.name); err != nil {
 			return nil, err
 		}
-		w.name = db.Normalize(w.name)
+		if normalize || !db.isRPM() {
+			w.name = db.Normalize(w.name)
+		}
 		if i, seen := places[w.name]; seen {
 			unique[i] = w
 		} else {
@@ -119,23 +121,25 @@ type matching struct {
 	orNewer     bool
 }
 
-// matches reports whether version meets every comma-separated condition of spec.
-func (m matching) matches(version, spec string) bool {
-	for condition := range strings.SplitSeq(spec, ",") {
-		if condition = strings.TrimSpace(condition); condition != "" && !m.meets(version, condition) {
-			return false
+// matches reports whether a version, or one of several, meets every comma-separated condition of spec.
+func (m matching) matches(db manager, installed, spec string) bool {
+	return slices.ContainsFunc(pkgdb.Versions(installed), func(version string) bool {
+		for condition := range strings.SplitSeq(spec, ",") {
+			if condition = strings.TrimSpace(condition); condition != "" && !m.meets(db, version, condition) {
+				return false
+			}
 		}
-	}
-	return version != ""
+		return true
+	})
 }
 
-func (m matching) meets(version, condition string) bool {
+func (m matching) meets(db manager, version, condition string) bool {
 	wanted := strings.TrimLeft(condition, "<>=! ")
 	operator := strings.TrimSpace(strings.TrimSuffix(condition, wanted))
 	if m.IgnoreEpoch.Or(!strings.Contains(wanted, ":")) {
-		version, wanted = apt.WithoutEpoch(version), apt.WithoutEpoch(wanted)
+		version, wanted = pkgdb.WithoutEpoch(version), pkgdb.WithoutEpoch(wanted)
 	}
-	order := apt.CompareVersions(version, wanted)
+	order := db.CompareVersions(version, wanted)
 	if glob.Match(wanted, version) {
 		order = 0
 	}
@@ -156,11 +160,11 @@ func (m matching) meets(version, condition string) bool {
 	return false
 }
 
-// choose picks apt's candidate if that will do, and otherwise the newest version that will.
-func (m matching) choose(w want, offer apt.Offer) (string, error) {
+// choose picks the candidate if that will do, and otherwise the newest version that will.
+func (m matching) choose(db manager, w want, offer pkgdb.Offer) (string, error) {
 	for _, orNewer := range []bool{false, m.orNewer} {
 		for _, version := range append([]string{offer.Candidate}, offer.Versions...) {
-			if (matching{m.IgnoreEpoch, orNewer}).matches(version, w.detail) {
+			if (matching{m.IgnoreEpoch, orNewer}).matches(db, version, w.detail) {
 				return version, nil
 			}
 		}
@@ -168,5 +172,5 @@ func (m matching) choose(w want, offer apt.Offer) (string, error) {
 	if len(offer.Versions) == 0 {
 		return "", fmt.Errorf("No repository has the package %s", w.name)
 	}
-	return "", fmt.Errorf("No version of %s matches '%s'; apt knows %s", w.name, w.detail, strings.Join(offer.Versions, ", "))
+	return "", fmt.Errorf("No version of %s matches '%s'; the repositories have %s", w.name, w.detail, strings.Join(offer.Versions, ", "))
 }

@@ -19,7 +19,7 @@ func TestVersionsAreOrderedAsByDpkg(t *testing.T) {
 	}
 	for range 200 {
 		a, b := version(), version()
-		relation := []string{"lt", "eq", "gt"}[CompareVersions(a, b)+1]
+		relation := []string{"lt", "eq", "gt"}[new(Manager).CompareVersions(a, b)+1]
 		if err := exec.Command("dpkg", "--compare-versions", a, relation, b).Run(); err != nil {
 			t.Errorf("dpkg denies that %s %s %s: %v", a, relation, b, err)
 		}
@@ -29,7 +29,7 @@ func TestVersionsAreOrderedAsByDpkg(t *testing.T) {
 func FuzzCompareVersions(f *testing.F) {
 	f.Add("1:2~a-3", "2.0\x00")
 	f.Fuzz(func(t *testing.T, a, b string) {
-		if CompareVersions(a, b) != -CompareVersions(b, a) || CompareVersions(a, a) != 0 {
+		if new(Manager).CompareVersions(a, b) != -new(Manager).CompareVersions(b, a) || new(Manager).CompareVersions(a, a) != 0 {
 			t.Errorf("%q and %q are not ordered", a, b)
 		}
 	})
@@ -60,7 +60,7 @@ Version: 4
 `
 
 func TestParseStatus(t *testing.T) {
-	db := ParseStatus(status)
+	db := parseStatus(status)
 	for name, want := range map[string]string{"dpkg:amd64": "1.21", "libc:i386": "2", "libc": "", "gone": "", "broken": ""} {
 		if got := db.InstalledVersion(name); got != want {
 			t.Errorf("%s is at %q, want %q", name, got, want)
@@ -97,7 +97,7 @@ func TestCheckName(t *testing.T) {
 		"g++": true, "libc6:i386": true, "python3.11": true,
 		"": false, "-y": false, "vim-": false, "a b": false, "lib*": false, "./a.deb": false, "a=1": false, "~i": false, "a/b": false,
 	} {
-		if err := CheckName(name); (err == nil) != valid {
+		if err := new(Manager).CheckName(name); (err == nil) != valid {
 			t.Errorf("%q: %v", name, err)
 		}
 	}

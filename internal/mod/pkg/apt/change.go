@@ -7,33 +7,24 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
+	"github.com/brine-cm/brine/internal/value"
 )
 
-// Options adjust an apt-get operation.
-type Options struct {
-	Release                                string
-	Unauthenticated, Reinstall, Downgrades bool
-	OnlyUpgrade, DownloadOnly, Purge       bool
-	// Recommends is nil to leave it to apt's configuration.
-	Recommends *bool
-	// NewConfig replaces a configuration file that was edited, which is otherwise kept.
-	NewConfig bool
-}
-
-func (o Options) dpkgFlags() []string {
+func dpkgFlags(o pkgdb.Options) []string {
 	if o.NewConfig {
 		return []string{"--force-confnew"}
 	}
 	return []string{"--force-confold", "--force-confdef"}
 }
 
-func (o Options) arguments(operation string) []string {
+func arguments(operation string, o pkgdb.Options) []string {
 	args := []string{
 		"apt-get", "-q", "-y",
 		"-o", "DPkg::Lock::Timeout=60",
 		"-o", "APT::Cmd::Pattern-Only=true", // or else an unknown name with a dot is a regular expression
 	}
-	for _, flag := range o.dpkgFlags() {
+	for _, flag := range dpkgFlags(o) {
 		args = append(args, "-o", "DPkg::Options::="+flag)
 	}
 	add := func(wanted bool, flags ...string) {
@@ -41,7 +32,7 @@ func (o Options) arguments(operation string) []string {
 			args = append(args, flags...)
 		}
 	}
-	add(o.Release != "", "-t", o.Release)
+	add(o.From != "", "-t", o.From)
 	add(o.Unauthenticated, "--allow-unauthenticated")
 	add(o.Reinstall, "--reinstall")
 	add(o.Downgrades, "--allow-downgrades")
@@ -54,7 +45,7 @@ func (o Options) arguments(operation string) []string {
 }
 
 // CheckName refuses what apt would not take for a plain name: to install "name-" removes it.
-func CheckName(name string) error {
+func (*Manager) CheckName(name string) error {
 	const allowed = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+-._:"
 	if name == "" || strings.Trim(name, allowed) != "" || strings.ContainsAny(name[:1], "+-.:") || strings.HasSuffix(name, "-") {
 		return fmt.Errorf("'%s' is not the name of a package", name)
@@ -62,20 +53,61 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Get runs an apt-get operation, such as install or purge, on packages given as name or name=version.
-func Get(ctx context.Context, w host.Writer, operation string, o Options, packages ...string) error {
-	_, err := run(ctx, w.Run, o.arguments(operation), packages)
+func get(ctx context.Context, w host.Writer, operation string, o pkgdb.Options, packages []string) error {
+	_, err := run(ctx, w.Run, arguments(operation, o), packages)
 	return err
 }
 
+// Install installs packages from the repositories.
+func (*Manager) Install(ctx context.Context, w host.Writer, o pkgdb.Options, targets []pkgdb.Target) error {
+	operands := make([]string, len(targets))
+	for i, target := range targets {
+		operands[i] = strings.TrimSuffix(target.Name+"="+target.Version, "=")
+	}
+	return get(ctx, w, "install", o, operands)
+}
+
+// Remove removes packages.
+func (*Manager) Remove(ctx context.Context, w host.Writer, o pkgdb.Options, targets []pkgdb.Target) error {
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		names[i] = target.Name
+	}
+	if o.Purge {
+		return get(ctx, w, "purge", o, names)
+	}
+	return get(ctx, w, "remove", o, names)
+}
+
+// Autoremove removes the dependencies that nothing needs any more.
+func (*Manager) Autoremove(ctx context.Context, w host.Writer, o pkgdb.Options) error {
+	return get(ctx, w, "autoremove", o, nil)
+}
+
+// Upgrade upgrades the named packages, or all.
+func (*Manager) Upgrade(ctx context.Context, w host.Writer, o pkgdb.Options, only []string) error {
+	o.OnlyUpgrade = len(only) > 0
+	return get(ctx, w, upgradeOperation(o), o, only)
+}
+
+func upgradeOperation(o pkgdb.Options) string {
+	switch {
+	case o.OnlyUpgrade:
+		return "install"
+	case o.Dist:
+		return "dist-upgrade"
+	}
+	return "upgrade"
+}
+
 // InstallFiles installs .deb files, whose dependencies must be installed already or be among them.
-func InstallFiles(ctx context.Context, w host.Writer, o Options, paths []string) error {
-	_, err := run(ctx, w.Run, append([]string{"dpkg", "--install"}, o.dpkgFlags()...), paths)
+func (*Manager) InstallFiles(ctx context.Context, w host.Writer, o pkgdb.Options, paths []string) error {
+	_, err := run(ctx, w.Run, append([]string{"dpkg", "--install"}, dpkgFlags(o)...), paths)
 	return err
 }
 
 // SetHold holds packages, or releases them.
-func SetHold(ctx context.Context, w host.Writer, hold bool, names []string) error {
+func (*Manager) SetHold(ctx context.Context, w host.Writer, hold bool, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -93,23 +125,25 @@ func Preseed(ctx context.Context, w host.Writer, path string) error {
 	return err
 }
 
-// Fetched is what became of one file of the index.
-type Fetched struct {
-	// Result is apt's word: Get, Hit, Ign or Err.
-	Source, Result string
-}
-
-// Refresh fetches the package index.
-func Refresh(ctx context.Context, w host.Writer) (fetched []Fetched, err error) {
+// Refresh fetches the package index. In the summary a part is True if it was fetched, None if it was current, and otherwise False.
+func (*Manager) Refresh(ctx context.Context, w host.Writer, _ pkgdb.Options) (pkgdb.Refreshed, error) {
 	output, err := run(ctx, w.Run, []string{"apt-get", "-q", "update"}, nil)
+	parts := value.NewMap()
+	refreshed := pkgdb.Refreshed{Summary: parts}
 	for line := range strings.Lines(output) {
 		head, source, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if result, _, _ := strings.Cut(head, ":"); slices.Contains([]string{"Get", "Hit", "Ign", "Err"}, result) {
-			source, _, _ = strings.Cut(source, " [")
-			fetched = append(fetched, Fetched{source, result})
+		source, _, _ = strings.Cut(source, " [")
+		switch result, _, _ := strings.Cut(head, ":"); result {
+		case "Hit":
+			parts.Set(source, nil)
+		case "Get", "Ign":
+			parts.Set(source, value.Bool(result == "Get"))
+		case "Err":
+			parts.Set(source, value.Bool(false))
+			refreshed.Failed = append(refreshed.Failed, source)
 		}
 	}
-	return fetched, err
+	return refreshed, err
 }
 
 // command never prompts: it has no input, and tells every front end so.

@@ -3,22 +3,21 @@ package apt
 import (
 	"cmp"
 	"strings"
+
+	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 )
 
 const digits = "0123456789"
 
 // CompareVersions orders two versions as deb-version(7) says, and returns -1, 0 or 1.
-func CompareVersions(a, b string) int {
+func (*Manager) CompareVersions(a, b string) int {
 	epochA, upstreamA, revisionA := splitVersion(a)
 	epochB, upstreamB, revisionB := splitVersion(b)
 	return cmp.Or(compareParts(epochA, epochB), compareParts(upstreamA, upstreamB), compareParts(revisionA, revisionB))
 }
 
-// WithoutEpoch drops the number and colon that a version may begin with.
-func WithoutEpoch(version string) string { return version[strings.IndexByte(version, ':')+1:] }
-
 func splitVersion(version string) (epoch, upstream, revision string) {
-	upstream = WithoutEpoch(version)
+	upstream = pkgdb.WithoutEpoch(version)
 	epoch = strings.TrimSuffix(version[:len(version)-len(upstream)], ":")
 	if i := strings.LastIndexByte(upstream, '-'); i >= 0 {
 		upstream, revision = upstream[:i], upstream[i+1:]
