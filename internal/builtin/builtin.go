@@ -10,6 +10,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/cp"
 	"github.com/brine-cm/brine/internal/mod/cron"
+	"github.com/brine-cm/brine/internal/mod/debconf"
 	"github.com/brine-cm/brine/internal/mod/defaults"
 	"github.com/brine-cm/brine/internal/mod/disk"
 	"github.com/brine-cm/brine/internal/mod/dns"
@@ -37,6 +38,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/pillar"
 	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/mod/postgres"
+	"github.com/brine-cm/brine/internal/mod/pkgrepo"
 	"github.com/brine-cm/brine/internal/mod/publish"
 	"github.com/brine-cm/brine/internal/mod/random"
 	"github.com/brine-cm/brine/internal/mod/saltutil"
@@ -72,6 +74,7 @@ func Modules() []decl.Module {
 		config.Module,
 		cp.Module,
 		cron.Module(),
+		debconf.Module,
 		defaults.Module,
 		disk.Module,
 		dns.Module(),
@@ -99,6 +102,7 @@ func Modules() []decl.Module {
 		pillar.Module,
 		pkg.Module,
 		postgres.Module(),
+		pkgrepo.Module,
 		publish.Module,
 		random.Module,
 		saltutil.Module(),
