@@ -180,7 +180,11 @@ var runningState = decl.State[stateArgs]{
 			return decl.Plan{}, s.unavailable("started")
 		case s.now != active:
 			name := string(a.Name)
-			return decl.Steps(s.step(verbStart, "Service "+name+" is set to start", "Started service "+name)), nil
+			did := "Started service " + name
+			if a.Enable.Set {
+				did = fmt.Sprintf("Service %s is already %sd, and is running", name, bootVerb(a.Enable.Value))
+			}
+			return decl.Steps(s.step(verbStart, "Service "+name+" is set to start", did)), nil
 		case s.bootWork && len(h.State.Triggers) > 0:
 			// A state that reports changes is not asked for its Watch plan, so the restart would be lost.
 			return s.planRestart(), nil
