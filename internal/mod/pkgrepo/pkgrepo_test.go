@@ -130,7 +130,7 @@ func TestYumRepos(t *testing.T) {
 		m.refuses(`{name: new, humanname: "N\n[other]", baseurl: 'file:///n'}`, "another repository")
 		m.converge("managed", `{name: new, humanname: "N\nenabled=0", baseurl: 'file:///n', gpgcheck: false, priority: 5, comments: [hello]}`,
 			own, "[new]\nbaseurl=file:///n\ngpgcheck=0\npriority=5\nname=N\n  enabled=0\nenabled=1\n# hello\n\n")
-		if listed := shell(t, "dnf -q --noplugins --releasever=9 repolist | grep -o '^[a-z]*' | xargs"); listed != "repo b new" {
+		if listed := shell(t, "dnf -q --noplugins --releasever=9 repolist | grep -o '^[a-z]* ' | xargs"); listed != "repo b new" {
 			t.Errorf("dnf lists %s", listed)
 		}
 		m.converge("absent", "name: new", own, "")
