@@ -5,6 +5,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/aliases"
 	"github.com/brine-cm/brine/internal/mod/alternatives"
+	"github.com/brine-cm/brine/internal/mod/archive"
 	"github.com/brine-cm/brine/internal/mod/beacons"
 	"github.com/brine-cm/brine/internal/mod/cmd"
 	"github.com/brine-cm/brine/internal/mod/config"
@@ -69,6 +70,7 @@ func Modules() []decl.Module {
 		// In alphabetical order.
 		aliases.Module,
 		alternatives.Module,
+		archive.Module(),
 		beacons.Module(),
 		cmd.Module,
 		config.Module,
