@@ -37,6 +37,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/netaddress"
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/mod/pillar"
+	"github.com/brine-cm/brine/internal/mod/pip"
 	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/mod/postgres"
 	"github.com/brine-cm/brine/internal/mod/pkgrepo"
@@ -57,6 +58,7 @@ import (
 	"github.com/brine-cm/brine/internal/mod/timezone"
 	"github.com/brine-cm/brine/internal/mod/user"
 	"github.com/brine-cm/brine/internal/mod/x509"
+	"github.com/brine-cm/brine/internal/mod/virtualenv"
 )
 
 // Registry returns all built-in functions and states.
@@ -102,6 +104,7 @@ func Modules() []decl.Module {
 		netaddress.Module,
 		network.Module,
 		pillar.Module,
+		pip.Module(),
 		pkg.Module,
 		postgres.Module(),
 		pkgrepo.Module,
@@ -122,5 +125,6 @@ func Modules() []decl.Module {
 		timezone.Module,
 		user.Module(),
 		x509.Module(),
+		virtualenv.Module,
 	}
 }
