@@ -14,6 +14,7 @@ type options struct {
 	words     []string
 	strip     int
 	extracts  bool
+	verbose   bool
 	replacing replacing
 	// escape is an option that would let the program write outside the destination.
 	escape string
@@ -39,6 +40,8 @@ func readTarOptions(given []string) (o options) {
 				text = given[i+1]
 			}
 			o.strip, _ = strconv.Atoi(text) // tar explains a bad number
+		case is("--verbose", 6):
+			o.verbose = true
 		case is("--extract", 5), name == "--get":
 			o.extracts = true
 		case is("--keep-old-files", 8), is("--skip-old-files", 4):
@@ -64,6 +67,7 @@ func (o *options) readTarLetters(letters string) string {
 	}
 	flags := strings.ReplaceAll(letters[:end], "f", "")
 	o.extracts = o.extracts || strings.Contains(flags, "x")
+	o.verbose = o.verbose || strings.Contains(flags, "v")
 	if strings.Contains(flags, "k") {
 		o.replacing = replaceNone
 	}
@@ -107,6 +111,7 @@ func (o options) command(f file, rar, dir string, excludes []string) (args, env 
 		}
 		return append(args, "--", f.path, dir+"/"), nil
 	default:
-		return slices.Concat([]string{"tar", "-xv", "-f", f.path, "-C", dir}, o.words), nil
+		// A second v would turn the names into a long listing.
+		return slices.Concat([]string{"tar", "-x", "-f", f.path, "-C", dir}, tool.If(!o.verbose, "-v"), o.words), nil
 	}
 }
