@@ -36,7 +36,7 @@ func (c *checker) checkFiles(ctx context.Context, env *decl.Env) error {
 			folder, _, _ := strings.Cut(file.Path, "/")
 			switch extension := path.Ext(file.Path); {
 			case file.Dir:
-			case extension == ".py" && strings.HasPrefix(folder, "_") && !python.Loads(folder[1:]):
+			case extension == ".py" && python.Lacks(folder):
 				c.lack("Python extension", file.Path, diag.Position{File: file.Path})
 			case slices.Contains([]string{".sls", ".jinja", ".jinja2", ".j2"}, extension):
 				c.checkTemplate(ctx, env, saltenv, file.Path)

@@ -49,6 +49,11 @@ func inGroup(group, key string) bool {
 	return slices.ContainsFunc(strings.Fields(group), func(pattern string) bool { return glob.Match(pattern, key) })
 }
 
+func holdsOnly(v value.Value, key string) bool {
+	m, _ := v.(*value.Map)
+	return m.Len() == 1 && m.Has(key)
+}
+
 // review warns of each setting that will have no effect, and refuses one that must not be ignored.
 func (m *Minion) review(given *value.Map) error {
 	honoured := gitSettings()
@@ -69,6 +74,7 @@ func (m *Minion) review(given *value.Map) error {
 			if !value.Truthy(v) {
 				m.Warnings = append(m.Warnings, m.Errorf(key, "is always on in Brine: a value that cannot be decrypted is an error"))
 			}
+		case key == "features" && holdsOnly(v, "x509_v2"), key == "providers" && holdsOnly(v, "pkg"):
 		case inGroup(unsafeToIgnore, key):
 			if value.Truthy(v) {
 				return m.Errorf(key, "Brine does not support this setting, and ignoring it would weaken security; remove it")

@@ -43,6 +43,18 @@ func Kinds() []Kind {
 // Loads reports whether Brine loads extensions of a kind, such as "modules".
 func Loads(kind string) bool { return slices.Contains(Kinds(), Kind(kind)) }
 
+// SaltKinds are all the kinds of extension that Salt syncs from a tree.
+func SaltKinds() []string {
+	return strings.Fields(`clouds beacons modules states sdb grains renderers returners output utils
+		log_handlers executors proxymodules engines thorium serializers matchers pillar`)
+}
+
+// Lacks reports whether Salt would load the extensions in a tree's folder, such as "_engines", and Brine does not.
+func Lacks(folder string) bool {
+	kind, marked := strings.CutPrefix(folder, "_")
+	return marked && !Loads(kind) && slices.Contains(append(SaltKinds(), "proxy", "auth", "tops", "wheel", "queues", "roster", "fileserver", "cache"), kind)
+}
+
 // configured lists the folders that the settings add.
 func (k Kind) configured(c *config.Minion) []string {
 	dirs := map[Kind][]string{

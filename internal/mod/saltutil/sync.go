@@ -3,16 +3,12 @@ package saltutil
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/top"
+	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/value"
 )
-
-// The kinds of Python extension. Each lives in the folder of its name with an underscore in front.
-const extensionKinds = `clouds beacons modules states sdb grains renderers returners output utils
-	log_handlers executors proxymodules engines thorium serializers matchers pillar`
 
 type syncArgs struct {
 	SaltEnvs []string `arg:"saltenv" doc:"The environments to look in, as a list or with commas; by default those that the top file gives the minion, or base."`
@@ -33,7 +29,7 @@ type syncer struct {
 }
 
 func syncDefs() []decl.Def {
-	kinds := strings.Fields(extensionKinds)
+	kinds := python.SaltKinds()
 	defs := slices.Concat(syncer{"all", kinds}.defs(), syncer{"outputters", []string{"output"}}.defs())
 	for _, kind := range kinds {
 		defs = append(defs, syncer{kind, []string{kind}}.defs()...)
