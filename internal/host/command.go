@@ -142,3 +142,6 @@ func (b *boundedBuffer) text() string {
 	}
 	return b.kept.String()
 }
+
+// ErrNoProgram says that a command's program is not on PATH.
+var ErrNoProgram = exec.ErrNotFound

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -37,7 +36,7 @@ func Output(name string, exit host.Exit, err error) (string, error) {
 
 // Explain makes a missing program a decl.Missing, because an earlier state may install it.
 func Explain(name string, err error) error {
-	if errors.Is(err, exec.ErrNotFound) {
+	if errors.Is(err, host.ErrNoProgram) {
 		return decl.Missing("the program %s is not installed, or is not on PATH", name)
 	}
 	if err != nil {
