@@ -24,8 +24,8 @@ import (
 	"github.com/brine-cm/brine/internal/mod/hashutil"
 	"github.com/brine-cm/brine/internal/mod/hosts"
 	"github.com/brine-cm/brine/internal/mod/http"
-	"github.com/brine-cm/brine/internal/mod/iptables"
 	"github.com/brine-cm/brine/internal/mod/ini"
+	"github.com/brine-cm/brine/internal/mod/iptables"
 	"github.com/brine-cm/brine/internal/mod/key"
 	"github.com/brine-cm/brine/internal/mod/kmod"
 	"github.com/brine-cm/brine/internal/mod/locale"
@@ -39,8 +39,8 @@ import (
 	"github.com/brine-cm/brine/internal/mod/pillar"
 	"github.com/brine-cm/brine/internal/mod/pip"
 	"github.com/brine-cm/brine/internal/mod/pkg"
-	"github.com/brine-cm/brine/internal/mod/postgres"
 	"github.com/brine-cm/brine/internal/mod/pkgrepo"
+	"github.com/brine-cm/brine/internal/mod/postgres"
 	"github.com/brine-cm/brine/internal/mod/publish"
 	"github.com/brine-cm/brine/internal/mod/random"
 	"github.com/brine-cm/brine/internal/mod/saltutil"
@@ -57,8 +57,8 @@ import (
 	"github.com/brine-cm/brine/internal/mod/test"
 	"github.com/brine-cm/brine/internal/mod/timezone"
 	"github.com/brine-cm/brine/internal/mod/user"
-	"github.com/brine-cm/brine/internal/mod/x509"
 	"github.com/brine-cm/brine/internal/mod/virtualenv"
+	"github.com/brine-cm/brine/internal/mod/x509"
 )
 
 // Registry returns all built-in functions and states.

@@ -240,7 +240,7 @@ func (x extraction) run(ctx context.Context, w decl.Writer, obstacles []string, 
 
 func (x extraction) unpack(ctx context.Context, s stage) (names []string, err error) {
 	f := x.from.file
-	if len(x.Options) == 0 && len(x.ListOptions) == 0 && f.format != rarFormat && !(f.format == zipFormat && x.UseUnzip.Value) {
+	if len(x.Options) == 0 && len(x.ListOptions) == 0 && f.format != rarFormat && (f.format != zipFormat || !x.UseUnzip.Value) {
 		return s.unpack(ctx, f, x.ExtractPerms || f.format == tarFormat, nil)
 	}
 	args, env := x.options.command(f, rarProgram(s.w.Writer.Reader), s.dir, nil)

@@ -99,7 +99,7 @@ func decrypt(f *zip.File, content io.Reader, password string) (io.Reader, error)
 	}
 	want := byte(f.CRC32 >> 24)
 	if f.Flags&zipDataDescriptor != 0 {
-		want = byte(f.ModifiedTime >> 8) //nolint:staticcheck // The cipher checks the raw field.
+		want = byte(f.ModifiedTime >> 8)
 	}
 	if header[11] != want {
 		return nil, errors.New("the password is wrong")

@@ -69,7 +69,7 @@ func planDetached(ctx context.Context, h decl.Reader, a detachedArgs) (decl.Plan
 	step.Forecast = nil
 	if exists {
 		old, fetches = c.commit("HEAD"), c.commit(want.id) == ""
-		if want.isAt(old) && !(a.HardReset && c.isDirty()) {
+		if want.isAt(old) && (!a.HardReset || !c.isDirty()) {
 			return decl.Satisfied("Already checked out at correct revision"), c.err
 		}
 		step.Would = "Repository remote " + a.Remote + " would be fetched"

@@ -61,7 +61,7 @@ func (u update) refuse(c clone, fetched bool) {
 	what := fmt.Sprintf("Repository would be updated from %s to %s", short(cmp.Or(u.base, u.head)), short(u.want.id))
 	switch {
 	case u.ForceReset != neverReset:
-	case u.dirty && (u.moves() || u.switches) && !(u.switches && u.ForceCheckout):
+	case u.dirty && (u.moves() || u.switches) && (!u.switches || !u.ForceCheckout):
 		c.fail(fmt.Errorf("%s, but there are uncommitted changes. %s and discard these changes.", what, advice))
 	case fetched && u.moves() && u.rewinds(c):
 		c.fail(fmt.Errorf("%s, but this is not a fast-forward merge. %s.", what, advice))

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/python"
+	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
 
