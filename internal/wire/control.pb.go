@@ -630,7 +630,7 @@ var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\bbrine.v1\x1a\vfleet.proto\x1a\tjob.proto\"\xcc\x01\n" +
+	"\rcontrol.proto\x12\bbrine.v1\x1a\vfleet.proto\x1a\fhealth.proto\x1a\tjob.proto\"\xcc\x01\n" +
 	"\n" +
 	"Submission\x12\x1f\n" +
 	"\x03job\x18\x01 \x01(\v2\r.brine.v1.JobR\x03job\x12\x15\n" +
@@ -675,12 +675,14 @@ const file_control_proto_rawDesc = "" +
 	"public_key\x18\x02 \x01(\fR\tpublicKey\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\")\n" +
 	"\x04Keys\x12!\n" +
-	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xec\x02\n" +
+	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xc9\x03\n" +
 	"\aControl\x121\n" +
 	"\x06Submit\x12\x14.brine.v1.Submission\x1a\x11.brine.v1.Receipt\x12;\n" +
 	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x16.brine.v1.TargetStatus0\x01\x12/\n" +
 	"\x03Run\x12\x14.brine.v1.RunRequest\x1a\x12.brine.v1.RunReply\x124\n" +
-	"\x06Events\x12\x17.brine.v1.EventsRequest\x1a\x0f.brine.v1.Event0\x01\x12*\n" +
+	"\x06Events\x12\x17.brine.v1.EventsRequest\x1a\x0f.brine.v1.Event0\x01\x12,\n" +
+	"\x05Ready\x12\x0e.brine.v1.Done\x1a\x13.brine.v1.Readiness\x12-\n" +
+	"\tGetHealth\x12\x0e.brine.v1.Done\x1a\x10.brine.v1.Health\x12*\n" +
 	"\bListKeys\x12\x0e.brine.v1.Done\x1a\x0e.brine.v1.Keys\x12,\n" +
 	"\n" +
 	"ChangeKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.Keys\x120\n" +
@@ -713,6 +715,8 @@ var file_control_proto_goTypes = []any{
 	(*Job)(nil),           // 10: brine.v1.Job
 	(*Result)(nil),        // 11: brine.v1.Result
 	(*Done)(nil),          // 12: brine.v1.Done
+	(*Readiness)(nil),     // 13: brine.v1.Readiness
+	(*Health)(nil),        // 14: brine.v1.Health
 }
 var file_control_proto_depIdxs = []int32{
 	10, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
@@ -724,18 +728,22 @@ var file_control_proto_depIdxs = []int32{
 	2,  // 6: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
 	4,  // 7: brine.v1.Control.Run:input_type -> brine.v1.RunRequest
 	6,  // 8: brine.v1.Control.Events:input_type -> brine.v1.EventsRequest
-	12, // 9: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
-	9,  // 10: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
-	9,  // 11: brine.v1.Control.ImportSaltKeys:input_type -> brine.v1.Keys
-	1,  // 12: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
-	3,  // 13: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
-	5,  // 14: brine.v1.Control.Run:output_type -> brine.v1.RunReply
-	7,  // 15: brine.v1.Control.Events:output_type -> brine.v1.Event
-	9,  // 16: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
-	9,  // 17: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
-	9,  // 18: brine.v1.Control.ImportSaltKeys:output_type -> brine.v1.Keys
-	12, // [12:19] is the sub-list for method output_type
-	5,  // [5:12] is the sub-list for method input_type
+	12, // 9: brine.v1.Control.Ready:input_type -> brine.v1.Done
+	12, // 10: brine.v1.Control.GetHealth:input_type -> brine.v1.Done
+	12, // 11: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
+	9,  // 12: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
+	9,  // 13: brine.v1.Control.ImportSaltKeys:input_type -> brine.v1.Keys
+	1,  // 14: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
+	3,  // 15: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
+	5,  // 16: brine.v1.Control.Run:output_type -> brine.v1.RunReply
+	7,  // 17: brine.v1.Control.Events:output_type -> brine.v1.Event
+	13, // 18: brine.v1.Control.Ready:output_type -> brine.v1.Readiness
+	14, // 19: brine.v1.Control.GetHealth:output_type -> brine.v1.Health
+	9,  // 20: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
+	9,  // 21: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
+	9,  // 22: brine.v1.Control.ImportSaltKeys:output_type -> brine.v1.Keys
+	14, // [14:23] is the sub-list for method output_type
+	5,  // [5:14] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name
 	5,  // [5:5] is the sub-list for extension extendee
 	0,  // [0:5] is the sub-list for field type_name
@@ -747,6 +755,7 @@ func file_control_proto_init() {
 		return
 	}
 	file_fleet_proto_init()
+	file_health_proto_init()
 	file_job_proto_init()
 	file_control_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}

@@ -25,6 +25,8 @@ const (
 	Control_Follow_FullMethodName         = "/brine.v1.Control/Follow"
 	Control_Run_FullMethodName            = "/brine.v1.Control/Run"
 	Control_Events_FullMethodName         = "/brine.v1.Control/Events"
+	Control_Ready_FullMethodName          = "/brine.v1.Control/Ready"
+	Control_GetHealth_FullMethodName      = "/brine.v1.Control/GetHealth"
 	Control_ListKeys_FullMethodName       = "/brine.v1.Control/ListKeys"
 	Control_ChangeKeys_FullMethodName     = "/brine.v1.Control/ChangeKeys"
 	Control_ImportSaltKeys_FullMethodName = "/brine.v1.Control/ImportSaltKeys"
@@ -42,6 +44,9 @@ type ControlClient interface {
 	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*RunReply, error)
 	// Events sends the events that match, in order, for as long as the caller listens.
 	Events(ctx context.Context, in *EventsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Event], error)
+	// Ready answers within a few seconds, also while the ledger does not.
+	Ready(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Readiness, error)
+	GetHealth(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Health, error)
 	ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error)
@@ -115,6 +120,26 @@ func (c *controlClient) Events(ctx context.Context, in *EventsRequest, opts ...g
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Control_EventsClient = grpc.ServerStreamingClient[Event]
 
+func (c *controlClient) Ready(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Readiness, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Readiness)
+	err := c.cc.Invoke(ctx, Control_Ready_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) GetHealth(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Health, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Health)
+	err := c.cc.Invoke(ctx, Control_GetHealth_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Keys)
@@ -157,6 +182,9 @@ type ControlServer interface {
 	Run(context.Context, *RunRequest) (*RunReply, error)
 	// Events sends the events that match, in order, for as long as the caller listens.
 	Events(*EventsRequest, grpc.ServerStreamingServer[Event]) error
+	// Ready answers within a few seconds, also while the ledger does not.
+	Ready(context.Context, *Done) (*Readiness, error)
+	GetHealth(context.Context, *Done) (*Health, error)
 	ListKeys(context.Context, *Done) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(context.Context, *Keys) (*Keys, error)
@@ -183,6 +211,12 @@ func (UnimplementedControlServer) Run(context.Context, *RunRequest) (*RunReply, 
 }
 func (UnimplementedControlServer) Events(*EventsRequest, grpc.ServerStreamingServer[Event]) error {
 	return status.Error(codes.Unimplemented, "method Events not implemented")
+}
+func (UnimplementedControlServer) Ready(context.Context, *Done) (*Readiness, error) {
+	return nil, status.Error(codes.Unimplemented, "method Ready not implemented")
+}
+func (UnimplementedControlServer) GetHealth(context.Context, *Done) (*Health, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetHealth not implemented")
 }
 func (UnimplementedControlServer) ListKeys(context.Context, *Done) (*Keys, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListKeys not implemented")
@@ -272,6 +306,42 @@ func _Control_Events_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Control_EventsServer = grpc.ServerStreamingServer[Event]
 
+func _Control_Ready_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).Ready(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_Ready_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).Ready(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_GetHealth_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).GetHealth(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_GetHealth_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).GetHealth(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_ListKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Done)
 	if err := dec(in); err != nil {
@@ -340,6 +410,14 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Run",
 			Handler:    _Control_Run_Handler,
+		},
+		{
+			MethodName: "Ready",
+			Handler:    _Control_Ready_Handler,
+		},
+		{
+			MethodName: "GetHealth",
+			Handler:    _Control_GetHealth_Handler,
 		},
 		{
 			MethodName: "ListKeys",

@@ -1529,7 +1529,7 @@ var File_fleet_proto protoreflect.FileDescriptor
 
 const file_fleet_proto_rawDesc = "" +
 	"\n" +
-	"\vfleet.proto\x12\bbrine.v1\x1a\x0efindings.proto\x1a\tjob.proto\x1a\n" +
+	"\vfleet.proto\x12\bbrine.v1\x1a\x0efindings.proto\x1a\fhealth.proto\x1a\tjob.proto\x1a\n" +
 	"mine.proto\"\x06\n" +
 	"\x04Done\"\x0e\n" +
 	"\fEnrolRequest\"$\n" +
@@ -1631,10 +1631,11 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\"3\n" +
 	"\tBlobChunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\bR\x04last2\xe8\x04\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last2\x97\x05\n" +
 	"\x05Fleet\x127\n" +
 	"\x05Enrol\x12\x16.brine.v1.EnrolRequest\x1a\x14.brine.v1.EnrolReply(\x01\x12+\n" +
-	"\aSession\x12\f.brine.v1.Up\x1a\x0e.brine.v1.Down(\x010\x01\x12;\n" +
+	"\aSession\x12\f.brine.v1.Up\x1a\x0e.brine.v1.Down(\x010\x01\x12-\n" +
+	"\x05Probe\x12\x0e.brine.v1.Done\x1a\x14.brine.v1.ProbeReply\x12;\n" +
 	"\tGetPillar\x12\x17.brine.v1.PillarRequest\x1a\x15.brine.v1.PillarReply\x125\n" +
 	"\aGetTops\x12\x15.brine.v1.TopsRequest\x1a\x13.brine.v1.TopsReply\x12A\n" +
 	"\vGetManifest\x12\x19.brine.v1.ManifestRequest\x1a\x17.brine.v1.ManifestReply\x129\n" +
@@ -1690,8 +1691,9 @@ var file_fleet_proto_goTypes = []any{
 	(*View)(nil),            // 28: brine.v1.View
 	(*MineOffer)(nil),       // 29: brine.v1.MineOffer
 	(*MineQuery)(nil),       // 30: brine.v1.MineQuery
-	(*MineWanted)(nil),      // 31: brine.v1.MineWanted
-	(*MineFindings)(nil),    // 32: brine.v1.MineFindings
+	(*ProbeReply)(nil),      // 31: brine.v1.ProbeReply
+	(*MineWanted)(nil),      // 32: brine.v1.MineWanted
+	(*MineFindings)(nil),    // 33: brine.v1.MineFindings
 }
 var file_fleet_proto_depIdxs = []int32{
 	4,  // 0: brine.v1.Down.welcome:type_name -> brine.v1.Welcome
@@ -1710,28 +1712,30 @@ var file_fleet_proto_depIdxs = []int32{
 	22, // 13: brine.v1.Environment.entries:type_name -> brine.v1.Entry
 	1,  // 14: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
 	6,  // 15: brine.v1.Fleet.Session:input_type -> brine.v1.Up
-	14, // 16: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
-	15, // 17: brine.v1.Fleet.GetTops:input_type -> brine.v1.TopsRequest
-	18, // 18: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
-	23, // 19: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
-	10, // 20: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
-	11, // 21: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
-	29, // 22: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
-	30, // 23: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
-	12, // 24: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
-	2,  // 25: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
-	3,  // 26: brine.v1.Fleet.Session:output_type -> brine.v1.Down
-	17, // 27: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
-	16, // 28: brine.v1.Fleet.GetTops:output_type -> brine.v1.TopsReply
-	19, // 29: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
-	24, // 30: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
-	0,  // 31: brine.v1.Fleet.Report:output_type -> brine.v1.Done
-	0,  // 32: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
-	31, // 33: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
-	32, // 34: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
-	13, // 35: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
-	25, // [25:36] is the sub-list for method output_type
-	14, // [14:25] is the sub-list for method input_type
+	0,  // 16: brine.v1.Fleet.Probe:input_type -> brine.v1.Done
+	14, // 17: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
+	15, // 18: brine.v1.Fleet.GetTops:input_type -> brine.v1.TopsRequest
+	18, // 19: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
+	23, // 20: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
+	10, // 21: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
+	11, // 22: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
+	29, // 23: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
+	30, // 24: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
+	12, // 25: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
+	2,  // 26: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
+	3,  // 27: brine.v1.Fleet.Session:output_type -> brine.v1.Down
+	31, // 28: brine.v1.Fleet.Probe:output_type -> brine.v1.ProbeReply
+	17, // 29: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
+	16, // 30: brine.v1.Fleet.GetTops:output_type -> brine.v1.TopsReply
+	19, // 31: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
+	24, // 32: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
+	0,  // 33: brine.v1.Fleet.Report:output_type -> brine.v1.Done
+	0,  // 34: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
+	32, // 35: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
+	33, // 36: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
+	13, // 37: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
+	26, // [26:38] is the sub-list for method output_type
+	14, // [14:26] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
 	14, // [14:14] is the sub-list for extension extendee
 	0,  // [0:14] is the sub-list for field type_name
@@ -1743,6 +1747,7 @@ func file_fleet_proto_init() {
 		return
 	}
 	file_findings_proto_init()
+	file_health_proto_init()
 	file_job_proto_init()
 	file_mine_proto_init()
 	file_fleet_proto_msgTypes[3].OneofWrappers = []any{

@@ -24,6 +24,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	Fleet_Enrol_FullMethodName       = "/brine.v1.Fleet/Enrol"
 	Fleet_Session_FullMethodName     = "/brine.v1.Fleet/Session"
+	Fleet_Probe_FullMethodName       = "/brine.v1.Fleet/Probe"
 	Fleet_GetPillar_FullMethodName   = "/brine.v1.Fleet/GetPillar"
 	Fleet_GetTops_FullMethodName     = "/brine.v1.Fleet/GetTops"
 	Fleet_GetManifest_FullMethodName = "/brine.v1.Fleet/GetManifest"
@@ -44,6 +45,8 @@ type FleetClient interface {
 	Enrol(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[EnrolRequest, EnrolReply], error)
 	// Session carries jobs down and results up. The master speaks first.
 	Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Up, Down], error)
+	// Probe changes nothing.
+	Probe(ctx context.Context, in *Done, opts ...grpc.CallOption) (*ProbeReply, error)
 	GetPillar(ctx context.Context, in *PillarRequest, opts ...grpc.CallOption) (*PillarReply, error)
 	// GetTops returns the states that master_tops gives the minion.
 	GetTops(ctx context.Context, in *TopsRequest, opts ...grpc.CallOption) (*TopsReply, error)
@@ -91,6 +94,16 @@ func (c *fleetClient) Session(ctx context.Context, opts ...grpc.CallOption) (grp
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Fleet_SessionClient = grpc.BidiStreamingClient[Up, Down]
+
+func (c *fleetClient) Probe(ctx context.Context, in *Done, opts ...grpc.CallOption) (*ProbeReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProbeReply)
+	err := c.cc.Invoke(ctx, Fleet_Probe_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *fleetClient) GetPillar(ctx context.Context, in *PillarRequest, opts ...grpc.CallOption) (*PillarReply, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -209,6 +222,8 @@ type FleetServer interface {
 	Enrol(grpc.ClientStreamingServer[EnrolRequest, EnrolReply]) error
 	// Session carries jobs down and results up. The master speaks first.
 	Session(grpc.BidiStreamingServer[Up, Down]) error
+	// Probe changes nothing.
+	Probe(context.Context, *Done) (*ProbeReply, error)
 	GetPillar(context.Context, *PillarRequest) (*PillarReply, error)
 	// GetTops returns the states that master_tops gives the minion.
 	GetTops(context.Context, *TopsRequest) (*TopsReply, error)
@@ -236,6 +251,9 @@ func (UnimplementedFleetServer) Enrol(grpc.ClientStreamingServer[EnrolRequest, E
 }
 func (UnimplementedFleetServer) Session(grpc.BidiStreamingServer[Up, Down]) error {
 	return status.Error(codes.Unimplemented, "method Session not implemented")
+}
+func (UnimplementedFleetServer) Probe(context.Context, *Done) (*ProbeReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Probe not implemented")
 }
 func (UnimplementedFleetServer) GetPillar(context.Context, *PillarRequest) (*PillarReply, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetPillar not implemented")
@@ -298,6 +316,24 @@ func _Fleet_Session_Handler(srv interface{}, stream grpc.ServerStream) error {
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Fleet_SessionServer = grpc.BidiStreamingServer[Up, Down]
+
+func _Fleet_Probe_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FleetServer).Probe(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Fleet_Probe_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FleetServer).Probe(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _Fleet_GetPillar_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PillarRequest)
@@ -454,6 +490,10 @@ var Fleet_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "brine.v1.Fleet",
 	HandlerType: (*FleetServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Probe",
+			Handler:    _Fleet_Probe_Handler,
+		},
 		{
 			MethodName: "GetPillar",
 			Handler:    _Fleet_GetPillar_Handler,
