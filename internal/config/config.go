@@ -158,6 +158,9 @@ type Minion struct {
 	Python              string        `opt:"python_executable" default:"python3"`
 	PythonTimeout       time.Duration `opt:"python_timeout_seconds" default:"600"`
 
+	Return           []string `opt:"return" default:"[]"`
+	ScheduleReturner []string `opt:"schedule_returner" default:"[]"`
+
 	DisableModules   []string `opt:"disable_modules" default:"[]"`
 	WhitelistModules []string `opt:"whitelist_modules" default:"[]"`
 }
@@ -197,4 +200,12 @@ type Master struct {
 	PeerRun               *value.Map    `opt:"peer_run" default:"{}"`
 	AutoApply             value.Value   `opt:"auto_apply"`
 	PillarSafeRenderError bool          `opt:"pillar_safe_render_error" default:"true"`
+
+	MasterJobCache       string        `opt:"master_job_cache" default:"local_cache"`
+	ExtJobCache          string        `opt:"ext_job_cache" default:"''"`
+	EventReturn          []string      `opt:"event_return" default:"''"`
+	EventReturnWhitelist []string      `opt:"event_return_whitelist" default:"[]"`
+	EventReturnBlacklist []string      `opt:"event_return_blacklist" default:"[]"`
+	EventReturnQueue     int           `opt:"event_return_queue" default:"0"`
+	EventReturnQueueWait time.Duration `opt:"event_return_queue_max_seconds" default:"0"`
 }

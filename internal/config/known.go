@@ -15,7 +15,8 @@ const (
 	// Read from Opts by the code that needs them.
 	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
 		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
-		nested_indent postgres global_state_conditions`
+		nested_indent postgres global_state_conditions
+		returner returner.* *.returner.* *.pgjsonb.* master_job_cache.* syslog syslog.* *.syslog.* alternative alternative.*`
 
 	// They tune Salt's own transport, workers and caches, which Brine does not have.
 	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
@@ -32,7 +33,7 @@ const (
 	// Salt has them and Brine does not.
 	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
 		order_masters on_demand_ext_pillar engines* *_dirs
-		providers returner *job_cache event_return* external_auth publisher_acl rest_* netapi_*
+		providers job_cache external_auth publisher_acl rest_* netapi_*
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*

@@ -40,6 +40,8 @@ type Services struct {
 	Peer string
 	// Mine is nil where there is neither a minion nor a master.
 	Mine Mine
+	// Return gives a result to the named returners. It is nil where there is no minion.
+	Return func(ctx context.Context, env *Env, returners []string, ret *value.Map)
 	// Runners is nil except on a master.
 	Runners Runners
 }

@@ -18,6 +18,8 @@ type Publication struct {
 	Timeout time.Duration
 	// Via names one of the minion's masters, or is "" for the job's own.
 	Via string
+	// Returners get a copy of the result from each minion that runs it.
+	Returners []string
 }
 
 // Publisher sends jobs for a minion, as far as the master's peer and peer_run allow.

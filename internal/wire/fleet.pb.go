@@ -765,6 +765,7 @@ type Publication struct {
 	TargetType    string                 `protobuf:"bytes,3,opt,name=target_type,json=targetType,proto3" json:"target_type,omitempty"`
 	TimeoutMs     int64                  `protobuf:"varint,4,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
 	Key           string                 `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"` // the same for each attempt to send one job
+	Returners     []string               `protobuf:"bytes,50,rep,name=returners,proto3" json:"returners,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -832,6 +833,13 @@ func (x *Publication) GetKey() string {
 		return x.Key
 	}
 	return ""
+}
+
+func (x *Publication) GetReturners() []string {
+	if x != nil {
+		return x.Returners
+	}
+	return nil
 }
 
 // Once a job has started, the first message may hold only its jid.
@@ -1577,7 +1585,7 @@ const file_fleet_proto_rawDesc = "" +
 	"\vMinionEvent\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x10\n" +
-	"\x03key\x18\x03 \x01(\tR\x03key\"\x9b\x01\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\"\xb9\x01\n" +
 	"\vPublication\x12\"\n" +
 	"\x04call\x18\x01 \x01(\v2\x0e.brine.v1.CallR\x04call\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\fR\x06target\x12\x1f\n" +
@@ -1585,7 +1593,8 @@ const file_fleet_proto_rawDesc = "" +
 	"targetType\x12\x1d\n" +
 	"\n" +
 	"timeout_ms\x18\x04 \x01(\x03R\ttimeoutMs\x12\x10\n" +
-	"\x03key\x18\x05 \x01(\tR\x03key\"`\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\x12\x1c\n" +
+	"\treturners\x182 \x03(\tR\treturners\"`\n" +
 	"\n" +
 	"PeerReturn\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x16\n" +

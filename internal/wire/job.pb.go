@@ -98,12 +98,13 @@ type Job struct {
 	User       string                 `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
 	Metadata   []byte                 `protobuf:"bytes,8,opt,name=metadata,proto3" json:"metadata,omitempty"` // packed
 	// How long the job, or the jobs that a runner sends, have to reach a minion. With 0, the master's setting.
-	TimeoutMs     int64    `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
-	Schedule      string   `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
-	View          *View    `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`         // the files and pillar that it sees
-	Secrets       [][]byte `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"`   // on the way to a minion: the texts in the calls that are to be masked
-	Sealed        []byte   `protobuf:"bytes,31,opt,name=sealed,proto3" json:"sealed,omitempty"`     // in the ledger, if the calls there are masked: the real ones, under the cluster key
-	Peer          string   `protobuf:"bytes,20,opt,name=peer,proto3" json:"peer,omitempty"`         // the minion that published it, as the master knows it
+	TimeoutMs     int64      `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	Schedule      string     `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
+	Returners     *Returners `protobuf:"bytes,50,opt,name=returners,proto3" json:"returners,omitempty"`
+	View          *View      `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`       // the files and pillar that it sees
+	Secrets       [][]byte   `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"` // on the way to a minion: the texts in the calls that are to be masked
+	Sealed        []byte     `protobuf:"bytes,31,opt,name=sealed,proto3" json:"sealed,omitempty"`   // in the ledger, if the calls there are masked: the real ones, under the cluster key
+	Peer          string     `protobuf:"bytes,20,opt,name=peer,proto3" json:"peer,omitempty"`       // the minion that published it, as the master knows it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,6 +209,13 @@ func (x *Job) GetSchedule() string {
 	return ""
 }
 
+func (x *Job) GetReturners() *Returners {
+	if x != nil {
+		return x.Returners
+	}
+	return nil
+}
+
 func (x *Job) GetView() *View {
 	if x != nil {
 		return x.View
@@ -236,6 +244,67 @@ func (x *Job) GetPeer() string {
 	return ""
 }
 
+// Returners get a copy of a job's result from each minion.
+type Returners struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	Config        string                 `protobuf:"bytes,2,opt,name=config,proto3" json:"config,omitempty"` // the prefix of their alternative settings
+	Kwargs        []byte                 `protobuf:"bytes,3,opt,name=kwargs,proto3" json:"kwargs,omitempty"` // packed settings that replace the minion's
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Returners) Reset() {
+	*x = Returners{}
+	mi := &file_job_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Returners) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Returners) ProtoMessage() {}
+
+func (x *Returners) ProtoReflect() protoreflect.Message {
+	mi := &file_job_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Returners.ProtoReflect.Descriptor instead.
+func (*Returners) Descriptor() ([]byte, []int) {
+	return file_job_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Returners) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *Returners) GetConfig() string {
+	if x != nil {
+		return x.Config
+	}
+	return ""
+}
+
+func (x *Returners) GetKwargs() []byte {
+	if x != nil {
+		return x.Kwargs
+	}
+	return nil
+}
+
 // Result is how a job ended on one minion.
 type Result struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -250,7 +319,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_job_proto_msgTypes[2]
+	mi := &file_job_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -262,7 +331,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_job_proto_msgTypes[2]
+	mi := &file_job_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -275,7 +344,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_job_proto_rawDescGZIP(), []int{2}
+	return file_job_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Result) GetState() string {
@@ -323,7 +392,7 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"positional\x18\x02 \x01(\fR\n" +
 	"positional\x12\x14\n" +
-	"\x05named\x18\x03 \x01(\fR\x05named\"\x85\x03\n" +
+	"\x05named\x18\x03 \x01(\fR\x05named\"\xb8\x03\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12$\n" +
 	"\x05calls\x18\x02 \x03(\v2\x0e.brine.v1.CallR\x05calls\x12\x1a\n" +
@@ -337,11 +406,16 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"timeout_ms\x18\t \x01(\x03R\ttimeoutMs\x12\x1a\n" +
 	"\bschedule\x18\n" +
-	" \x01(\tR\bschedule\x12\"\n" +
+	" \x01(\tR\bschedule\x121\n" +
+	"\treturners\x182 \x01(\v2\x13.brine.v1.ReturnersR\treturners\x12\"\n" +
 	"\x04view\x18\v \x01(\v2\x0e.brine.v1.ViewR\x04view\x12\x18\n" +
 	"\asecrets\x18\x1e \x03(\fR\asecrets\x12\x16\n" +
 	"\x06sealed\x18\x1f \x01(\fR\x06sealed\x12\x12\n" +
-	"\x04peer\x18\x14 \x01(\tR\x04peer\"\x9c\x01\n" +
+	"\x04peer\x18\x14 \x01(\tR\x04peer\"Q\n" +
+	"\tReturners\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12\x16\n" +
+	"\x06config\x18\x02 \x01(\tR\x06config\x12\x16\n" +
+	"\x06kwargs\x18\x03 \x01(\fR\x06kwargs\"\x9c\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aretcode\x18\x02 \x01(\x03R\aretcode\x12\x14\n" +
@@ -361,23 +435,25 @@ func file_job_proto_rawDescGZIP() []byte {
 	return file_job_proto_rawDescData
 }
 
-var file_job_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_job_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_job_proto_goTypes = []any{
-	(*Call)(nil),     // 0: brine.v1.Call
-	(*Job)(nil),      // 1: brine.v1.Job
-	(*Result)(nil),   // 2: brine.v1.Result
-	(*View)(nil),     // 3: brine.v1.View
-	(*Findings)(nil), // 4: brine.v1.Findings
+	(*Call)(nil),      // 0: brine.v1.Call
+	(*Job)(nil),       // 1: brine.v1.Job
+	(*Returners)(nil), // 2: brine.v1.Returners
+	(*Result)(nil),    // 3: brine.v1.Result
+	(*View)(nil),      // 4: brine.v1.View
+	(*Findings)(nil),  // 5: brine.v1.Findings
 }
 var file_job_proto_depIdxs = []int32{
 	0, // 0: brine.v1.Job.calls:type_name -> brine.v1.Call
-	3, // 1: brine.v1.Job.view:type_name -> brine.v1.View
-	4, // 2: brine.v1.Result.findings:type_name -> brine.v1.Findings
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	2, // 1: brine.v1.Job.returners:type_name -> brine.v1.Returners
+	4, // 2: brine.v1.Job.view:type_name -> brine.v1.View
+	5, // 3: brine.v1.Result.findings:type_name -> brine.v1.Findings
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_job_proto_init() }
@@ -392,7 +468,7 @@ func file_job_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_job_proto_rawDesc), len(file_job_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
