@@ -1,5 +1,5 @@
-// Package localfleet runs a real master and real minions on this machine, as
-// any user, in a temporary folder and on a loopback port.
+// Package localfleet runs real masters and minions on this machine, as
+// any user, in a temporary folder and on loopback ports.
 package localfleet
 
 import (
@@ -8,20 +8,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"syscall"
+	"slices"
+
+	"github.com/brine-cm/brine/internal/identity"
 )
 
-// Fleet is a master and its minions. One goroutine at a time adds, starts and stops them.
+// Fleet is one or more masters and their minions. One goroutine at a time adds, starts and stops them.
 type Fleet struct {
 	// Dir holds salt/ and pillar/, which the master serves, bin/ with Salt's commands, and a folder for each node.
 	Dir string
-	// Master accepts every key, unless it is configured otherwise.
-	Master  *Node
-	Minions []*Node
-
-	port        int
-	reservation *os.File
+	// Master is the first of Masters. Each accepts every key, unless it is configured otherwise.
+	Master           *Node
+	Masters, Minions []*Node
 }
 
 // New lays out a fleet that runs the given brine binary, and starts nothing. The caller closes it.
@@ -44,7 +42,7 @@ func (f *Fleet) layOut(binary string) (err error) {
 	if f.Dir, err = filepath.Abs(f.Dir); err != nil {
 		return err
 	}
-	if err := errors.Join(f.reservePort(), os.Mkdir(f.Path("bin"), 0o755)); err != nil {
+	if err := os.Mkdir(f.Path("bin"), 0o755); err != nil {
 		return err
 	}
 	for _, name := range []string{"brine", "salt", "salt-call", "salt-cp", "salt-key", "salt-run"} {
@@ -52,36 +50,40 @@ func (f *Fleet) layOut(binary string) (err error) {
 			return err
 		}
 	}
-	f.Master = &Node{Name: "master", role: "master", fleet: f}
-	return f.Master.create(fmt.Sprintf(`interface: 127.0.0.1
+	f.Master, err = f.addMaster("master")
+	return err
+}
+
+func (f *Fleet) addMaster(name string) (n *Node, err error) {
+	n = &Node{Name: name, role: "master", fleet: f}
+	f.Masters = append(f.Masters, n)
+	if n.port, err = reservePort(); err != nil {
+		return nil, err
+	}
+	return n, n.create(fmt.Sprintf(`interface: 127.0.0.1
 ret_port: %d
 auto_accept: True
 file_roots: {base: [%q]}
 pillar_roots: {base: [%q]}
-`, f.port, f.Path("salt"), f.Path("pillar")))
+`, n.port.number, f.Path("salt"), f.Path("pillar")))
 }
 
-// reservePort binds a socket that never listens. The master can bind beside it,
-// but the kernel gives the port to nobody else, even while the master is down.
-func (f *Fleet) reservePort() error {
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+// AddMaster lays out one more master with the first one's roots and cluster key, and does not start it.
+// It has a ledger of its own, unless it is configured otherwise.
+func (f *Fleet) AddMaster(name string) (*Node, error) {
+	n, err := f.addMaster(name)
 	if err != nil {
-		return os.NewSyscallError("socket", err)
+		return nil, err
 	}
-	f.reservation = os.NewFile(uintptr(fd), "port")
-	err = errors.Join(
-		syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}),
-		syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
-	address, nameErr := syscall.Getsockname(fd)
-	if err = errors.Join(err, nameErr); err != nil {
-		return fmt.Errorf("finding a free loopback port: %w", err)
+	key := f.Master.Path("pki", identity.ClusterKeyFile)
+	if _, err := identity.LoadKey(key); err != nil {
+		return nil, err
 	}
-	f.port = address.(*syscall.SockaddrInet4).Port
-	return nil
+	return n, errors.Join(os.Mkdir(n.Path("pki"), 0o700), os.Link(key, n.Path("pki", identity.ClusterKeyFile)))
 }
 
-// Address is where the master listens for minions.
-func (f *Fleet) Address() string { return "127.0.0.1:" + strconv.Itoa(f.port) }
+// Address is where the first master listens for minions.
+func (f *Fleet) Address() string { return f.Master.Address() }
 
 // Path returns a path in the fleet's folder.
 func (f *Fleet) Path(parts ...string) string { return filepath.Join(f.Dir, filepath.Join(parts...)) }
@@ -89,7 +91,7 @@ func (f *Fleet) Path(parts ...string) string { return filepath.Join(f.Dir, filep
 // Copy adds a tree of files, such as salt/ and pillar/, to the fleet's folder.
 func (f *Fleet) Copy(tree fs.FS) error { return os.CopyFS(f.Dir, tree) }
 
-// AddMinion lays out a minion whose id is its name, and does not start it.
+// AddMinion lays out a minion of the first master, whose id is its name, and does not start it.
 func (f *Fleet) AddMinion(name string) (*Node, error) {
 	n := &Node{Name: name, role: "minion", fleet: f}
 	f.Minions = append(f.Minions, n)
@@ -103,14 +105,11 @@ recon_max: 250
 
 // Close kills every process that the fleet started, with their jobs, and removes its folder.
 func (f *Fleet) Close() error {
-	for _, n := range f.Minions {
+	for _, n := range slices.Concat(f.Minions, f.Masters) {
 		n.Crash()
-	}
-	if f.Master != nil {
-		f.Master.Crash()
-	}
-	if f.reservation != nil {
-		f.reservation.Close()
+		if n.port != nil {
+			n.port.reservation.Close()
+		}
 	}
 	return os.RemoveAll(f.Dir)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -31,12 +32,13 @@ log_file: log
 enable_gpu_grains: False
 `
 
-// Node is the master or a minion.
+// Node is a master or a minion.
 type Node struct {
 	Name string
 
 	role  string
 	fleet *Fleet
+	port  *port // nil for a minion
 	log   syncBuffer
 	// daemons are all that were started since the last Crash, because their jobs may outlive them.
 	daemons []*process
@@ -44,6 +46,9 @@ type Node struct {
 
 // Path returns a path in the node's folder, which is both its configuration folder and its root_dir.
 func (n *Node) Path(parts ...string) string { return n.fleet.Path(n.Name, filepath.Join(parts...)) }
+
+// Address is where a master listens for minions.
+func (n *Node) Address() string { return "127.0.0.1:" + strconv.Itoa(n.port.number) }
 
 // Log returns what the node's daemons and their jobs have printed.
 func (n *Node) Log() string { return n.log.String() }
@@ -71,7 +76,7 @@ func (n *Node) Start() error {
 	return err
 }
 
-// Await waits until the master listens, or the minion answers a job.
+// Await waits until the master listens, or the minion answers a job from the first master.
 func (n *Node) Await(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -89,10 +94,10 @@ func (n *Node) Await(ctx context.Context) error {
 }
 
 func (n *Node) answers(ctx context.Context) bool {
-	if master := n.fleet.Master; n != master {
-		return master.Command(ctx, "exec", "--list", n.Name, "test.ping").Run() == nil
+	if n.port == nil {
+		return n.fleet.Master.Command(ctx, "exec", "--list", n.Name, "test.ping").Run() == nil
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.fleet.Address())
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.Address())
 	return err == nil && conn.Close() == nil
 }
 
@@ -109,6 +114,12 @@ func (n *Node) Signal(signal syscall.Signal) error {
 	}
 	return n.daemons[len(n.daemons)-1].end(signal)
 }
+
+// Pause freezes the daemon, as a stalled machine does. Its connections stay open.
+func (n *Node) Pause() error { return syscall.Kill(n.PID(), syscall.SIGSTOP) }
+
+// Resume lets a paused daemon go on.
+func (n *Node) Resume() error { return syscall.Kill(n.PID(), syscall.SIGCONT) }
 
 // Stop ends the daemon as a service manager does.
 func (n *Node) Stop() error { return n.Signal(syscall.SIGTERM) }
@@ -146,9 +157,9 @@ func (n *Node) Run(ctx context.Context, subcommand string, args ...string) (Outp
 	return Output{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}, err
 }
 
-// Start starts the master, then every minion, and waits until each answers.
+// Start starts the masters, then every minion, and waits until each answers.
 func (f *Fleet) Start(ctx context.Context) error {
-	for _, nodes := range [][]*Node{{f.Master}, f.Minions} {
+	for _, nodes := range [][]*Node{f.Masters, f.Minions} {
 		for _, n := range nodes {
 			if err := n.Start(); err != nil {
 				return err

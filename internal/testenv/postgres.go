@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -26,6 +27,15 @@ type Postgres struct {
 // NeedPostgres starts a server from Debian's binaries, or ends the test.
 func NeedPostgres(t testing.TB) *Postgres {
 	t.Helper()
+	p := newPostgres(t)
+	p.Run("initdb", "--pgdata=data", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=brine", "--auth=scram-sha-256", "--pwfile=password")
+	p.Start()
+	return p
+}
+
+// newPostgres makes a server's folder, without its data.
+func newPostgres(t testing.TB) *Postgres {
+	t.Helper()
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if len(found) == 0 {
 		Lacks(t, "needs the package postgresql")
@@ -33,7 +43,7 @@ func NeedPostgres(t testing.TB) *Postgres {
 	// Only its owner can reach the folder of t.TempDir.
 	p := &Postgres{t: t, bin: filepath.Dir(found[len(found)-1]), dir: Must(os.MkdirTemp("", "brine-pg-"))(t)}
 	t.Cleanup(func() {
-		p.Stop()
+		p.Crash()
 		Check(t, os.RemoveAll(p.dir))
 	})
 	passwordFile := filepath.Join(p.dir, "password")
@@ -44,14 +54,14 @@ func NeedPostgres(t testing.TB) *Postgres {
 		Check(t, errors.Join(os.Chown(p.dir, uid, gid), os.Chown(passwordFile, uid, gid)))
 		p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
-	p.Run("initdb", "--pgdata=data", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=brine", "--auth=scram-sha-256", "--pwfile=password")
-	p.Start()
 	return p
 }
 
 // Connection is the string that a client connects with.
-func (p *Postgres) Connection() string {
-	return fmt.Sprintf("host='%s' port=5432 user=brine password=%s dbname=postgres", p.dir, PostgresPassword)
+func (p *Postgres) Connection() string { return connection(p.dir) }
+
+func connection(hosts ...string) string {
+	return fmt.Sprintf("host='%s' port=5432 user=brine password=%s dbname=postgres", strings.Join(hosts, ","), PostgresPassword)
 }
 
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
@@ -61,18 +71,20 @@ func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	return command
 }
 
-// Run runs one of PostgreSQL's programs in the server's folder.
-func (p *Postgres) Run(program string, args ...string) {
+// Run runs one of PostgreSQL's programs in the server's folder, and returns what it printed.
+func (p *Postgres) Run(program string, args ...string) string {
 	p.t.Helper()
-	if output, err := p.command(program, args...).CombinedOutput(); err != nil {
+	output, err := p.command(program, args...).CombinedOutput()
+	if err != nil {
 		p.t.Fatalf("%s: %v\n%s", program, err, output)
 	}
+	return string(output)
 }
 
-// Exec runs SQL statements in one transaction.
-func (p *Postgres) Exec(statements string) {
+// Exec runs SQL statements in one transaction, and returns their rows, one a line.
+func (p *Postgres) Exec(statements string) string {
 	p.t.Helper()
-	p.Run("psql", "--no-psqlrc", "--dbname", p.Connection(), "--command", statements)
+	return strings.TrimSpace(p.Run("psql", "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--dbname", p.Connection(), "--command", statements))
 }
 
 // Start starts the server, and waits until it answers.
@@ -84,9 +96,14 @@ func (p *Postgres) Start() {
 }
 
 // Stop shuts the server down, and drops its clients.
-func (p *Postgres) Stop() {
+func (p *Postgres) Stop() { p.end(syscall.SIGINT) }
+
+// Crash ends all the server's processes at once, with no checkpoint and no wait for a standby.
+func (p *Postgres) Crash() { p.end(syscall.SIGQUIT) }
+
+func (p *Postgres) end(signal syscall.Signal) {
 	if p.server != nil && p.server.Process != nil {
-		Check(p.t, errors.Join(p.server.Process.Signal(syscall.SIGINT), p.server.Wait()))
+		Check(p.t, errors.Join(p.server.Process.Signal(signal), p.server.Wait()))
 	}
 	p.server = nil
 }
