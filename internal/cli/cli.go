@@ -61,6 +61,7 @@ func brineCommand() *cobra.Command {
 		planCommand(p),
 		pythonCommand(p),
 		pythonRequestCommand(),
+		readyCommand(p),
 		rolloutCommand(p),
 		runCommand(p),
 		versionCommand(),

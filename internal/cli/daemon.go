@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"os/user"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -45,7 +46,7 @@ func (f *daemonFlags) source(saltName string) config.Source {
 }
 
 // serve runs a daemon until it is told to stop.
-func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, run func(context.Context, *slog.Logger) error) error {
+func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, probe readyProbe, run func(context.Context, *slog.Logger) error) error {
 	log, err := newLog(c, true)
 	if err != nil {
 		return err
@@ -60,6 +61,11 @@ func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, run func(cont
 	logWarnings(log, c, true)
 	defer writePIDFile(c.PIDFile, log)()
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
+	manager := takeNotifier(log)
+	var notifying sync.WaitGroup
+	// A minion may wait for days to be accepted, which must not hold up the machine's start.
+	notifying.Go(func() { manager.run(ctx, probe, c.Opts.Text("__role") == "minion") })
+	defer notifying.Wait()
 	defer stop()
 	if err := run(ctx, log); err != nil {
 		log.Error(err.Error())
@@ -125,7 +131,7 @@ func masterCommand(p product) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return f.serve(command.Context(), &c.Minion, func(ctx context.Context, log *slog.Logger) error { return master.Run(ctx, c, log) })
+		return f.serve(command.Context(), &c.Minion, probeMaster(c), func(ctx context.Context, log *slog.Logger) error { return master.Run(ctx, c, log) })
 	}
 	return command
 }
@@ -143,7 +149,7 @@ func minionCommand(p product) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return f.serve(command.Context(), c, func(ctx context.Context, log *slog.Logger) error { return minion.Run(ctx, c, log) })
+		return f.serve(command.Context(), c, probeMinion(c), func(ctx context.Context, log *slog.Logger) error { return minion.Run(ctx, c, log) })
 	}
 	return command
 }

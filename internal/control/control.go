@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/brine-cm/brine/internal/dispatch"
+	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -20,6 +21,9 @@ type Services struct {
 	Ledger     *ledger.Ledger
 	Dispatcher *dispatch.Dispatcher
 	Runners    *runner.Runners
+	// Git and the cluster key's Fingerprint are for "brine doctor".
+	Git         []*gitfs.Set
+	Fingerprint string
 }
 
 type server struct {

@@ -87,7 +87,10 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	commands := control.NewServer(control.Services{Ledger: book, Dispatcher: dispatcher, Runners: runners})
+	commands := control.NewServer(control.Services{
+		Ledger: book, Dispatcher: dispatcher, Runners: runners,
+		Git: []*gitfs.Set{states.Git, pillar.Git}, Fingerprint: identity.Fingerprint(identity.Public(cluster)),
+	})
 	fleet, err := gateway.NewServer(gateway.Services{
 		Config: c, Ledger: book, Roster: minions, Files: states, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
 		Gate: &access.Gate{Roster: minions, Dispatcher: dispatcher, Runners: runners},

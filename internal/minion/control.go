@@ -24,11 +24,13 @@ type request struct {
 	Cancel  *journal.Key     `json:"cancel,omitempty"`
 	Mine    bool             `json:"mine,omitempty"`
 	Tables  *tableRequest    `json:"tables,omitempty"`
+	Status  bool             `json:"status,omitempty"`
 }
 
 type response struct {
 	Error  string        `json:"error,omitempty"`
 	Tables tableResponse `json:"tables,omitzero"`
+	Status Status        `json:"status,omitzero"`
 }
 
 const maxRequest = 1 << 20
@@ -75,6 +77,8 @@ func (d *daemon) serveControl(ctx context.Context, listener net.Listener) {
 			var answer response
 			if err == nil && r.Tables != nil {
 				answer.Tables, err = d.tables.serve(ctx, *r.Tables)
+			} else if err == nil && r.Status {
+				answer.Status = d.status()
 			} else if err == nil {
 				err = d.handle(ctx, r)
 			}

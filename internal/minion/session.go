@@ -1,6 +1,7 @@
 package minion
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -30,7 +31,8 @@ type session struct {
 
 	greeted   bool
 	connected atomic.Bool
-	stale     atomic.Bool // the master lacks the newest grains, or the minion the newest pillar
+	obstacle  atomic.Pointer[string] // why no stream is open; empty while one is
+	stale     atomic.Bool            // the master lacks the newest grains, or the minion the newest pillar
 
 	mu    sync.Mutex
 	dirty map[journal.Key]struct{}
@@ -90,6 +92,7 @@ func (s *session) keepOpen(ctx context.Context) {
 	onConnect := func() { complaint, pause = "", 0 }
 	for ctx.Err() == nil {
 		err := link.attempt(ctx, func(fleet wire.FleetClient) error { return s.converse(ctx, fleet, onConnect) })
+		s.obstacle.Store(new(cmp.Or(reasonOf(err), "the stream has ended")))
 		if reason := reasonOf(err); reason != complaint && ctx.Err() == nil {
 			complaint = reason
 			s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
@@ -132,6 +135,7 @@ func (s *session) converse(ctx context.Context, fleet wire.FleetClient, onConnec
 		return err
 	}
 	onConnect()
+	s.obstacle.Store(new(""))
 	s.daemon.log.Info("connected", "master", s.node.master())
 	s.daemon.runStartupStates(ctx, s.node)
 	group.Go(func() error { return c.receive(ctx) })

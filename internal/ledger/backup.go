@@ -1,0 +1,6 @@
+package ledger
+
+import "context"
+
+// TryWrite commits a write that really reaches the disk, to show that the ledger takes one.
+func (l *Ledger) TryWrite(ctx context.Context) error { return l.db.Write(ctx, markAlive) }
