@@ -180,6 +180,7 @@ func (m *Minion) Source() Source { return m.source }
 type Master struct {
 	// A master renders pillar and orchestrations with the settings that a minion has for its states.
 	Minion
+	Tiers
 
 	Interface             string        `opt:"interface" default:"0.0.0.0"`
 	Port                  int           `opt:"ret_port" default:"4506"`

@@ -28,11 +28,12 @@ const (
 		*minion_sign_messages drop_messages_signature_fail *_algorithm reactor_worker_* reactor_refresh_interval
 		job_cache_store_endtime minion_jid_queue_hwm unique_jid optimization_order cython_enable salt_cp_chunk_size
 		state_aggregate enable_legacy_startup_events fileserver_verify_config gitfs_provider gitfs_global_lock
-		git_pillar_provider git_pillar_global_lock git_pillar_verify_config key_logfile gpg_cache*`
+		git_pillar_provider git_pillar_global_lock git_pillar_verify_config key_logfile gpg_cache*
+		syndic_wait syndic_failover syndic_forward_all_events syndic_event_forward_timeout syndic_jid_forward_cache_hwm`
 
 	// Salt has them and Brine does not.
-	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium* syndic_*
-		order_masters on_demand_ext_pillar engines* *_dirs
+	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium*
+		on_demand_ext_pillar engines* *_dirs
 		providers job_cache external_auth publisher_acl rest_* netapi_*
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*

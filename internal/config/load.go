@@ -201,6 +201,10 @@ func defaultPaths(product, role string, given *value.Map) *value.Map {
 		"log_file", filepath.Join("/var/log", product, role),
 		"pidfile", filepath.Join("/var/run", product+"-"+role+".pid"),
 	)
+	if role == "master" {
+		paths.Update(value.MapOf(
+			"syndic_log_file", filepath.Join("/var/log", product, "syndic"), "syndic_pidfile", filepath.Join("/var/run", product+"-syndic.pid")))
+	}
 	paths.Set("extension_modules", value.String(filepath.Join(cmp.Or(given.Text("cachedir"), paths.Text("cachedir")), "extmods")))
 	// Whoever moved cachedir, to run two daemons or to run without root, needs the data to move with it.
 	if moved := given.Text("cachedir"); moved != "" && filepath.Clean(moved) != paths.Text("cachedir") {

@@ -3,7 +3,7 @@ package wire
 
 import "time"
 
-//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative findings.proto health.proto job.proto mine.proto fleet.proto control.proto
+//go:generate protoc --go_out=. --go_opt=paths=source_relative --go-grpc_out=. --go-grpc_opt=paths=source_relative findings.proto health.proto job.proto mine.proto fleet.proto control.proto syndic.proto
 
 // Capability is the level of the protocol that this release speaks. It grows by
 // one with each addition that a peer must know of before it is used.
