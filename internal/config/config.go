@@ -51,7 +51,13 @@ type Minion struct {
 	Masters            []string      `opt:"master" default:"salt"`
 	MasterPort         int           `opt:"master_port" default:"4506"`
 	MasterType         string        `opt:"master_type" default:"str"`
-	MasterFinger       string        `opt:"master_finger" default:"''"`
+	MasterFinger       []string      `opt:"master_finger" default:"''"`
+	RandomMaster       bool          `opt:"random_master" default:"false"`
+	MasterShuffle      bool          `opt:"master_shuffle" default:"false"`
+	MasterFailback     bool          `opt:"master_failback" default:"false"`
+	FailbackInterval   time.Duration `opt:"master_failback_interval" default:"0"`
+	AliveInterval      time.Duration `opt:"master_alive_interval" default:"0"`
+	StartupDelay       time.Duration `opt:"random_startup_delay" default:"0"`
 	SaltKeyFile        string        `opt:"salt_key_file,path" default:"/etc/salt/pki/minion/minion.pem"`
 	AutosignGrains     []string      `opt:"autosign_grains" default:"[]"`
 	MasterWait         time.Duration `opt:"master_wait_seconds" default:"900"`
@@ -185,6 +191,7 @@ type Master struct {
 	Interface             string        `opt:"interface" default:"0.0.0.0"`
 	Port                  int           `opt:"ret_port" default:"4506"`
 	AutoAccept            bool          `opt:"auto_accept" default:"false"`
+	MaxHandshakes         int           `opt:"max_concurrent_handshakes" default:"64"`
 	MaxPendingKeys        int           `opt:"max_pending_keys" default:"20000"`
 	Timeout               time.Duration `opt:"timeout" default:"5"`
 	KeepJobs              time.Duration `opt:"keep_jobs_seconds" default:"86400"`

@@ -21,7 +21,7 @@ const (
 	// They tune Salt's own transport, workers and caches, which Brine does not have.
 	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
 		recon_randomize random_reauth_delay acceptance_wait_time_max return_retry_* request_channel_* master_tries
-		master_alive_interval ping_interval ping_on_rotate rotate_aes_key retry_dns* rejected_retry restart_on_error
+		ping_interval ping_on_rotate rotate_aes_key retry_dns* rejected_retry restart_on_error
 		loop_interval maintenance_interval fileserver_interval roots_update_interval fileserver_list_cache_time
 		gather_job_timeout max_open_files multiprocessing *_niceness sock_pool_size file_buffer_size con_cache
 		key_cache memcache_* cache_sreqs grains_cache* pillar_cache* verify_env ipv6 sign_pub_messages
@@ -36,9 +36,9 @@ const (
 		on_demand_ext_pillar engines* *_dirs
 		providers job_cache external_auth publisher_acl rest_* netapi_*
 		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
-		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_* master_shuffle random_master master_failback*
+		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
-		process_count_max modules_max_memory random_startup_delay discovery features master_stats*
+		process_count_max modules_max_memory discovery features master_stats*
 		presence_events auth_events preserve_minion_cache master_sign_* master_roots
 		beacons_* schedule_* max_event_size http_*`
 

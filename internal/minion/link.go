@@ -104,7 +104,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	pin := identity.Pin{File: filepath.Join(c.PKIDir, identity.PinFile), Finger: c.MasterFinger}
+	pin := identity.Pin{File: filepath.Join(c.PKIDir, identity.PinFile), Finger: strings.Join(c.MasterFinger, " ")}
 	tls, err := identity.ClientTLS(c.ID, key, func(master ed25519.PublicKey) error {
 		err := pin.Check(master)
 		if err != nil {

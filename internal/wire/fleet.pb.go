@@ -698,6 +698,67 @@ func (x *OwnJob) GetResult() *Result {
 	return nil
 }
 
+// The first Parcel of an upload has only size and own, and the others only data.
+type Parcel struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Size          int64                  `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	Own           bool                   `protobuf:"varint,2,opt,name=own,proto3" json:"own,omitempty"` // the data is an OwnJob, and not a Return
+	Data          []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parcel) Reset() {
+	*x = Parcel{}
+	mi := &file_fleet_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parcel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parcel) ProtoMessage() {}
+
+func (x *Parcel) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
+func (*Parcel) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Parcel) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Parcel) GetOwn() bool {
+	if x != nil {
+		return x.Own
+	}
+	return false
+}
+
+func (x *Parcel) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type MinionEvent struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tag           string                 `protobuf:"bytes,1,opt,name=tag,proto3" json:"tag,omitempty"`
@@ -709,7 +770,7 @@ type MinionEvent struct {
 
 func (x *MinionEvent) Reset() {
 	*x = MinionEvent{}
-	mi := &file_fleet_proto_msgTypes[11]
+	mi := &file_fleet_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +782,7 @@ func (x *MinionEvent) String() string {
 func (*MinionEvent) ProtoMessage() {}
 
 func (x *MinionEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[11]
+	mi := &file_fleet_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +795,7 @@ func (x *MinionEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MinionEvent.ProtoReflect.Descriptor instead.
 func (*MinionEvent) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{11}
+	return file_fleet_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *MinionEvent) GetTag() string {
@@ -772,7 +833,7 @@ type Publication struct {
 
 func (x *Publication) Reset() {
 	*x = Publication{}
-	mi := &file_fleet_proto_msgTypes[12]
+	mi := &file_fleet_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +845,7 @@ func (x *Publication) String() string {
 func (*Publication) ProtoMessage() {}
 
 func (x *Publication) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[12]
+	mi := &file_fleet_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +858,7 @@ func (x *Publication) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publication.ProtoReflect.Descriptor instead.
 func (*Publication) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{12}
+	return file_fleet_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Publication) GetCall() *Call {
@@ -854,7 +915,7 @@ type PeerReturn struct {
 
 func (x *PeerReturn) Reset() {
 	*x = PeerReturn{}
-	mi := &file_fleet_proto_msgTypes[13]
+	mi := &file_fleet_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +927,7 @@ func (x *PeerReturn) String() string {
 func (*PeerReturn) ProtoMessage() {}
 
 func (x *PeerReturn) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[13]
+	mi := &file_fleet_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +940,7 @@ func (x *PeerReturn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PeerReturn.ProtoReflect.Descriptor instead.
 func (*PeerReturn) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{13}
+	return file_fleet_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PeerReturn) GetJid() string {
@@ -918,7 +979,7 @@ type PillarRequest struct {
 
 func (x *PillarRequest) Reset() {
 	*x = PillarRequest{}
-	mi := &file_fleet_proto_msgTypes[14]
+	mi := &file_fleet_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -930,7 +991,7 @@ func (x *PillarRequest) String() string {
 func (*PillarRequest) ProtoMessage() {}
 
 func (x *PillarRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[14]
+	mi := &file_fleet_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -943,7 +1004,7 @@ func (x *PillarRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PillarRequest.ProtoReflect.Descriptor instead.
 func (*PillarRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{14}
+	return file_fleet_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PillarRequest) GetGrains() []byte {
@@ -1003,7 +1064,7 @@ type TopsRequest struct {
 
 func (x *TopsRequest) Reset() {
 	*x = TopsRequest{}
-	mi := &file_fleet_proto_msgTypes[15]
+	mi := &file_fleet_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1015,7 +1076,7 @@ func (x *TopsRequest) String() string {
 func (*TopsRequest) ProtoMessage() {}
 
 func (x *TopsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[15]
+	mi := &file_fleet_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1028,7 +1089,7 @@ func (x *TopsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TopsRequest.ProtoReflect.Descriptor instead.
 func (*TopsRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{15}
+	return file_fleet_proto_rawDescGZIP(), []int{16}
 }
 
 type TopsReply struct {
@@ -1040,7 +1101,7 @@ type TopsReply struct {
 
 func (x *TopsReply) Reset() {
 	*x = TopsReply{}
-	mi := &file_fleet_proto_msgTypes[16]
+	mi := &file_fleet_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1052,7 +1113,7 @@ func (x *TopsReply) String() string {
 func (*TopsReply) ProtoMessage() {}
 
 func (x *TopsReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[16]
+	mi := &file_fleet_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1065,7 +1126,7 @@ func (x *TopsReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TopsReply.ProtoReflect.Descriptor instead.
 func (*TopsReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{16}
+	return file_fleet_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TopsReply) GetTops() []byte {
@@ -1085,7 +1146,7 @@ type PillarReply struct {
 
 func (x *PillarReply) Reset() {
 	*x = PillarReply{}
-	mi := &file_fleet_proto_msgTypes[17]
+	mi := &file_fleet_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1158,7 @@ func (x *PillarReply) String() string {
 func (*PillarReply) ProtoMessage() {}
 
 func (x *PillarReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[17]
+	mi := &file_fleet_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1171,7 @@ func (x *PillarReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PillarReply.ProtoReflect.Descriptor instead.
 func (*PillarReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{17}
+	return file_fleet_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PillarReply) GetPillar() []byte {
@@ -1138,7 +1199,7 @@ type ManifestRequest struct {
 
 func (x *ManifestRequest) Reset() {
 	*x = ManifestRequest{}
-	mi := &file_fleet_proto_msgTypes[18]
+	mi := &file_fleet_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1150,7 +1211,7 @@ func (x *ManifestRequest) String() string {
 func (*ManifestRequest) ProtoMessage() {}
 
 func (x *ManifestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[18]
+	mi := &file_fleet_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1163,7 +1224,7 @@ func (x *ManifestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestRequest.ProtoReflect.Descriptor instead.
 func (*ManifestRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{18}
+	return file_fleet_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ManifestRequest) GetKnown() string {
@@ -1199,7 +1260,7 @@ type ManifestReply struct {
 
 func (x *ManifestReply) Reset() {
 	*x = ManifestReply{}
-	mi := &file_fleet_proto_msgTypes[19]
+	mi := &file_fleet_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1211,7 +1272,7 @@ func (x *ManifestReply) String() string {
 func (*ManifestReply) ProtoMessage() {}
 
 func (x *ManifestReply) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[19]
+	mi := &file_fleet_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1224,7 +1285,7 @@ func (x *ManifestReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManifestReply.ProtoReflect.Descriptor instead.
 func (*ManifestReply) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{19}
+	return file_fleet_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ManifestReply) GetDigest() string {
@@ -1265,7 +1326,7 @@ type Manifest struct {
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_fleet_proto_msgTypes[20]
+	mi := &file_fleet_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1277,7 +1338,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[20]
+	mi := &file_fleet_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1290,7 +1351,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{20}
+	return file_fleet_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Manifest) GetEnvironments() []*Environment {
@@ -1310,7 +1371,7 @@ type Environment struct {
 
 func (x *Environment) Reset() {
 	*x = Environment{}
-	mi := &file_fleet_proto_msgTypes[21]
+	mi := &file_fleet_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1322,7 +1383,7 @@ func (x *Environment) String() string {
 func (*Environment) ProtoMessage() {}
 
 func (x *Environment) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[21]
+	mi := &file_fleet_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1335,7 +1396,7 @@ func (x *Environment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Environment.ProtoReflect.Descriptor instead.
 func (*Environment) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{21}
+	return file_fleet_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Environment) GetName() string {
@@ -1365,7 +1426,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_fleet_proto_msgTypes[22]
+	mi := &file_fleet_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1377,7 +1438,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[22]
+	mi := &file_fleet_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1390,7 +1451,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{22}
+	return file_fleet_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Entry) GetPath() []byte {
@@ -1438,7 +1499,7 @@ type BlobsRequest struct {
 
 func (x *BlobsRequest) Reset() {
 	*x = BlobsRequest{}
-	mi := &file_fleet_proto_msgTypes[23]
+	mi := &file_fleet_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1450,7 +1511,7 @@ func (x *BlobsRequest) String() string {
 func (*BlobsRequest) ProtoMessage() {}
 
 func (x *BlobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[23]
+	mi := &file_fleet_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1463,7 +1524,7 @@ func (x *BlobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobsRequest.ProtoReflect.Descriptor instead.
 func (*BlobsRequest) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{23}
+	return file_fleet_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *BlobsRequest) GetDigest() string {
@@ -1491,7 +1552,7 @@ type BlobChunk struct {
 
 func (x *BlobChunk) Reset() {
 	*x = BlobChunk{}
-	mi := &file_fleet_proto_msgTypes[24]
+	mi := &file_fleet_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1503,7 +1564,7 @@ func (x *BlobChunk) String() string {
 func (*BlobChunk) ProtoMessage() {}
 
 func (x *BlobChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_fleet_proto_msgTypes[24]
+	mi := &file_fleet_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1516,7 +1577,7 @@ func (x *BlobChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BlobChunk.ProtoReflect.Descriptor instead.
 func (*BlobChunk) Descriptor() ([]byte, []int) {
-	return file_fleet_proto_rawDescGZIP(), []int{24}
+	return file_fleet_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BlobChunk) GetData() []byte {
@@ -1581,7 +1642,11 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\"S\n" +
 	"\x06OwnJob\x12\x1f\n" +
 	"\x03job\x18\x01 \x01(\v2\r.brine.v1.JobR\x03job\x12(\n" +
-	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\"E\n" +
+	"\x06result\x18\x02 \x01(\v2\x10.brine.v1.ResultR\x06result\"B\n" +
+	"\x06Parcel\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\x03R\x04size\x12\x10\n" +
+	"\x03own\x18\x02 \x01(\bR\x03own\x12\x12\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\"E\n" +
 	"\vMinionEvent\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x10\n" +
@@ -1640,7 +1705,7 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06hashes\x18\x02 \x03(\fR\x06hashes\"3\n" +
 	"\tBlobChunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04last\x18\x02 \x01(\bR\x04last2\x97\x05\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last2\xf8\x05\n" +
 	"\x05Fleet\x127\n" +
 	"\x05Enrol\x12\x16.brine.v1.EnrolRequest\x1a\x14.brine.v1.EnrolReply(\x01\x12+\n" +
 	"\aSession\x12\f.brine.v1.Up\x1a\x0e.brine.v1.Down(\x010\x01\x12-\n" +
@@ -1653,7 +1718,9 @@ const file_fleet_proto_rawDesc = "" +
 	"\tSendEvent\x12\x15.brine.v1.MinionEvent\x1a\x0e.brine.v1.Done\x125\n" +
 	"\bSyncMine\x12\x13.brine.v1.MineOffer\x1a\x14.brine.v1.MineWanted\x126\n" +
 	"\aGetMine\x12\x13.brine.v1.MineQuery\x1a\x16.brine.v1.MineFindings\x128\n" +
-	"\aPublish\x12\x15.brine.v1.Publication\x1a\x14.brine.v1.PeerReturn0\x01B)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"\aPublish\x12\x15.brine.v1.Publication\x1a\x14.brine.v1.PeerReturn0\x01\x12.\n" +
+	"\x06Upload\x12\x10.brine.v1.Parcel\x1a\x0e.brine.v1.Done(\x010\x01\x12/\n" +
+	"\bDescribe\x12\x0e.brine.v1.Done\x1a\x11.brine.v1.Welcome(\x01B)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_fleet_proto_rawDescOnce sync.Once
@@ -1667,7 +1734,7 @@ func file_fleet_proto_rawDescGZIP() []byte {
 	return file_fleet_proto_rawDescData
 }
 
-var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_fleet_proto_goTypes = []any{
 	(*Done)(nil),            // 0: brine.v1.Done
 	(*EnrolRequest)(nil),    // 1: brine.v1.EnrolRequest
@@ -1680,71 +1747,76 @@ var file_fleet_proto_goTypes = []any{
 	(*Progress)(nil),        // 8: brine.v1.Progress
 	(*Return)(nil),          // 9: brine.v1.Return
 	(*OwnJob)(nil),          // 10: brine.v1.OwnJob
-	(*MinionEvent)(nil),     // 11: brine.v1.MinionEvent
-	(*Publication)(nil),     // 12: brine.v1.Publication
-	(*PeerReturn)(nil),      // 13: brine.v1.PeerReturn
-	(*PillarRequest)(nil),   // 14: brine.v1.PillarRequest
-	(*TopsRequest)(nil),     // 15: brine.v1.TopsRequest
-	(*TopsReply)(nil),       // 16: brine.v1.TopsReply
-	(*PillarReply)(nil),     // 17: brine.v1.PillarReply
-	(*ManifestRequest)(nil), // 18: brine.v1.ManifestRequest
-	(*ManifestReply)(nil),   // 19: brine.v1.ManifestReply
-	(*Manifest)(nil),        // 20: brine.v1.Manifest
-	(*Environment)(nil),     // 21: brine.v1.Environment
-	(*Entry)(nil),           // 22: brine.v1.Entry
-	(*BlobsRequest)(nil),    // 23: brine.v1.BlobsRequest
-	(*BlobChunk)(nil),       // 24: brine.v1.BlobChunk
-	(*Job)(nil),             // 25: brine.v1.Job
-	(*Result)(nil),          // 26: brine.v1.Result
-	(*Call)(nil),            // 27: brine.v1.Call
-	(*View)(nil),            // 28: brine.v1.View
-	(*MineOffer)(nil),       // 29: brine.v1.MineOffer
-	(*MineQuery)(nil),       // 30: brine.v1.MineQuery
-	(*ProbeReply)(nil),      // 31: brine.v1.ProbeReply
-	(*MineWanted)(nil),      // 32: brine.v1.MineWanted
-	(*MineFindings)(nil),    // 33: brine.v1.MineFindings
+	(*Parcel)(nil),          // 11: brine.v1.Parcel
+	(*MinionEvent)(nil),     // 12: brine.v1.MinionEvent
+	(*Publication)(nil),     // 13: brine.v1.Publication
+	(*PeerReturn)(nil),      // 14: brine.v1.PeerReturn
+	(*PillarRequest)(nil),   // 15: brine.v1.PillarRequest
+	(*TopsRequest)(nil),     // 16: brine.v1.TopsRequest
+	(*TopsReply)(nil),       // 17: brine.v1.TopsReply
+	(*PillarReply)(nil),     // 18: brine.v1.PillarReply
+	(*ManifestRequest)(nil), // 19: brine.v1.ManifestRequest
+	(*ManifestReply)(nil),   // 20: brine.v1.ManifestReply
+	(*Manifest)(nil),        // 21: brine.v1.Manifest
+	(*Environment)(nil),     // 22: brine.v1.Environment
+	(*Entry)(nil),           // 23: brine.v1.Entry
+	(*BlobsRequest)(nil),    // 24: brine.v1.BlobsRequest
+	(*BlobChunk)(nil),       // 25: brine.v1.BlobChunk
+	(*Job)(nil),             // 26: brine.v1.Job
+	(*Result)(nil),          // 27: brine.v1.Result
+	(*Call)(nil),            // 28: brine.v1.Call
+	(*View)(nil),            // 29: brine.v1.View
+	(*MineOffer)(nil),       // 30: brine.v1.MineOffer
+	(*MineQuery)(nil),       // 31: brine.v1.MineQuery
+	(*ProbeReply)(nil),      // 32: brine.v1.ProbeReply
+	(*MineWanted)(nil),      // 33: brine.v1.MineWanted
+	(*MineFindings)(nil),    // 34: brine.v1.MineFindings
 }
 var file_fleet_proto_depIdxs = []int32{
 	4,  // 0: brine.v1.Down.welcome:type_name -> brine.v1.Welcome
 	5,  // 1: brine.v1.Down.offer:type_name -> brine.v1.Offer
-	25, // 2: brine.v1.Offer.job:type_name -> brine.v1.Job
+	26, // 2: brine.v1.Offer.job:type_name -> brine.v1.Job
 	7,  // 3: brine.v1.Up.hello:type_name -> brine.v1.Hello
 	8,  // 4: brine.v1.Up.progress:type_name -> brine.v1.Progress
 	9,  // 5: brine.v1.Up.return:type_name -> brine.v1.Return
-	26, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
-	25, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
-	26, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
-	27, // 9: brine.v1.Publication.call:type_name -> brine.v1.Call
-	26, // 10: brine.v1.PeerReturn.result:type_name -> brine.v1.Result
-	28, // 11: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
-	21, // 12: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
-	22, // 13: brine.v1.Environment.entries:type_name -> brine.v1.Entry
+	27, // 6: brine.v1.Return.result:type_name -> brine.v1.Result
+	26, // 7: brine.v1.OwnJob.job:type_name -> brine.v1.Job
+	27, // 8: brine.v1.OwnJob.result:type_name -> brine.v1.Result
+	28, // 9: brine.v1.Publication.call:type_name -> brine.v1.Call
+	27, // 10: brine.v1.PeerReturn.result:type_name -> brine.v1.Result
+	29, // 11: brine.v1.ManifestRequest.view:type_name -> brine.v1.View
+	22, // 12: brine.v1.Manifest.environments:type_name -> brine.v1.Environment
+	23, // 13: brine.v1.Environment.entries:type_name -> brine.v1.Entry
 	1,  // 14: brine.v1.Fleet.Enrol:input_type -> brine.v1.EnrolRequest
 	6,  // 15: brine.v1.Fleet.Session:input_type -> brine.v1.Up
 	0,  // 16: brine.v1.Fleet.Probe:input_type -> brine.v1.Done
-	14, // 17: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
-	15, // 18: brine.v1.Fleet.GetTops:input_type -> brine.v1.TopsRequest
-	18, // 19: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
-	23, // 20: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
+	15, // 17: brine.v1.Fleet.GetPillar:input_type -> brine.v1.PillarRequest
+	16, // 18: brine.v1.Fleet.GetTops:input_type -> brine.v1.TopsRequest
+	19, // 19: brine.v1.Fleet.GetManifest:input_type -> brine.v1.ManifestRequest
+	24, // 20: brine.v1.Fleet.GetBlobs:input_type -> brine.v1.BlobsRequest
 	10, // 21: brine.v1.Fleet.Report:input_type -> brine.v1.OwnJob
-	11, // 22: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
-	29, // 23: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
-	30, // 24: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
-	12, // 25: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
-	2,  // 26: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
-	3,  // 27: brine.v1.Fleet.Session:output_type -> brine.v1.Down
-	31, // 28: brine.v1.Fleet.Probe:output_type -> brine.v1.ProbeReply
-	17, // 29: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
-	16, // 30: brine.v1.Fleet.GetTops:output_type -> brine.v1.TopsReply
-	19, // 31: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
-	24, // 32: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
-	0,  // 33: brine.v1.Fleet.Report:output_type -> brine.v1.Done
-	0,  // 34: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
-	32, // 35: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
-	33, // 36: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
-	13, // 37: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
-	26, // [26:38] is the sub-list for method output_type
-	14, // [14:26] is the sub-list for method input_type
+	12, // 22: brine.v1.Fleet.SendEvent:input_type -> brine.v1.MinionEvent
+	30, // 23: brine.v1.Fleet.SyncMine:input_type -> brine.v1.MineOffer
+	31, // 24: brine.v1.Fleet.GetMine:input_type -> brine.v1.MineQuery
+	13, // 25: brine.v1.Fleet.Publish:input_type -> brine.v1.Publication
+	11, // 26: brine.v1.Fleet.Upload:input_type -> brine.v1.Parcel
+	0,  // 27: brine.v1.Fleet.Describe:input_type -> brine.v1.Done
+	2,  // 28: brine.v1.Fleet.Enrol:output_type -> brine.v1.EnrolReply
+	3,  // 29: brine.v1.Fleet.Session:output_type -> brine.v1.Down
+	32, // 30: brine.v1.Fleet.Probe:output_type -> brine.v1.ProbeReply
+	18, // 31: brine.v1.Fleet.GetPillar:output_type -> brine.v1.PillarReply
+	17, // 32: brine.v1.Fleet.GetTops:output_type -> brine.v1.TopsReply
+	20, // 33: brine.v1.Fleet.GetManifest:output_type -> brine.v1.ManifestReply
+	25, // 34: brine.v1.Fleet.GetBlobs:output_type -> brine.v1.BlobChunk
+	0,  // 35: brine.v1.Fleet.Report:output_type -> brine.v1.Done
+	0,  // 36: brine.v1.Fleet.SendEvent:output_type -> brine.v1.Done
+	33, // 37: brine.v1.Fleet.SyncMine:output_type -> brine.v1.MineWanted
+	34, // 38: brine.v1.Fleet.GetMine:output_type -> brine.v1.MineFindings
+	14, // 39: brine.v1.Fleet.Publish:output_type -> brine.v1.PeerReturn
+	0,  // 40: brine.v1.Fleet.Upload:output_type -> brine.v1.Done
+	4,  // 41: brine.v1.Fleet.Describe:output_type -> brine.v1.Welcome
+	28, // [28:42] is the sub-list for method output_type
+	14, // [14:28] is the sub-list for method input_type
 	14, // [14:14] is the sub-list for extension type_name
 	14, // [14:14] is the sub-list for extension extendee
 	0,  // [0:14] is the sub-list for field type_name
@@ -1775,7 +1847,7 @@ func file_fleet_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleet_proto_rawDesc), len(file_fleet_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

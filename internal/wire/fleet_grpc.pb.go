@@ -34,6 +34,8 @@ const (
 	Fleet_SyncMine_FullMethodName    = "/brine.v1.Fleet/SyncMine"
 	Fleet_GetMine_FullMethodName     = "/brine.v1.Fleet/GetMine"
 	Fleet_Publish_FullMethodName     = "/brine.v1.Fleet/Publish"
+	Fleet_Upload_FullMethodName      = "/brine.v1.Fleet/Upload"
+	Fleet_Describe_FullMethodName    = "/brine.v1.Fleet/Describe"
 )
 
 // FleetClient is the client API for Fleet service.
@@ -59,6 +61,13 @@ type FleetClient interface {
 	GetMine(ctx context.Context, in *MineQuery, opts ...grpc.CallOption) (*MineFindings, error)
 	// Publish sends a job for the minion, and streams the results that come in time.
 	Publish(ctx context.Context, in *Publication, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PeerReturn], error)
+	// Upload carries one large result. The minion announces it, the master replies
+	// when it has room, and the minion sends the pieces. The stream ends without
+	// an error once the ledger has the result. From capability 2.
+	Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Parcel, Done], error)
+	// Describe shows that the master is alive, and names its ledger. It is a stream
+	// so that it need not wait for its turn to be read. From capability 2.
+	Describe(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[Done, Welcome], error)
 }
 
 type fleetClient struct {
@@ -213,6 +222,32 @@ func (c *fleetClient) Publish(ctx context.Context, in *Publication, opts ...grpc
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Fleet_PublishClient = grpc.ServerStreamingClient[PeerReturn]
 
+func (c *fleetClient) Upload(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Parcel, Done], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Fleet_ServiceDesc.Streams[4], Fleet_Upload_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[Parcel, Done]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Fleet_UploadClient = grpc.BidiStreamingClient[Parcel, Done]
+
+func (c *fleetClient) Describe(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[Done, Welcome], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Fleet_ServiceDesc.Streams[5], Fleet_Describe_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[Done, Welcome]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Fleet_DescribeClient = grpc.ClientStreamingClient[Done, Welcome]
+
 // FleetServer is the server API for Fleet service.
 // All implementations must embed UnimplementedFleetServer
 // for forward compatibility.
@@ -236,6 +271,13 @@ type FleetServer interface {
 	GetMine(context.Context, *MineQuery) (*MineFindings, error)
 	// Publish sends a job for the minion, and streams the results that come in time.
 	Publish(*Publication, grpc.ServerStreamingServer[PeerReturn]) error
+	// Upload carries one large result. The minion announces it, the master replies
+	// when it has room, and the minion sends the pieces. The stream ends without
+	// an error once the ledger has the result. From capability 2.
+	Upload(grpc.BidiStreamingServer[Parcel, Done]) error
+	// Describe shows that the master is alive, and names its ledger. It is a stream
+	// so that it need not wait for its turn to be read. From capability 2.
+	Describe(grpc.ClientStreamingServer[Done, Welcome]) error
 	mustEmbedUnimplementedFleetServer()
 }
 
@@ -281,6 +323,12 @@ func (UnimplementedFleetServer) GetMine(context.Context, *MineQuery) (*MineFindi
 }
 func (UnimplementedFleetServer) Publish(*Publication, grpc.ServerStreamingServer[PeerReturn]) error {
 	return status.Error(codes.Unimplemented, "method Publish not implemented")
+}
+func (UnimplementedFleetServer) Upload(grpc.BidiStreamingServer[Parcel, Done]) error {
+	return status.Error(codes.Unimplemented, "method Upload not implemented")
+}
+func (UnimplementedFleetServer) Describe(grpc.ClientStreamingServer[Done, Welcome]) error {
+	return status.Error(codes.Unimplemented, "method Describe not implemented")
 }
 func (UnimplementedFleetServer) mustEmbedUnimplementedFleetServer() {}
 func (UnimplementedFleetServer) testEmbeddedByValue()               {}
@@ -483,6 +531,20 @@ func _Fleet_Publish_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Fleet_PublishServer = grpc.ServerStreamingServer[PeerReturn]
 
+func _Fleet_Upload_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(FleetServer).Upload(&grpc.GenericServerStream[Parcel, Done]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Fleet_UploadServer = grpc.BidiStreamingServer[Parcel, Done]
+
+func _Fleet_Describe_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(FleetServer).Describe(&grpc.GenericServerStream[Done, Welcome]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Fleet_DescribeServer = grpc.ClientStreamingServer[Done, Welcome]
+
 // Fleet_ServiceDesc is the grpc.ServiceDesc for Fleet service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -544,6 +606,17 @@ var Fleet_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "Publish",
 			Handler:       _Fleet_Publish_Handler,
 			ServerStreams: true,
+		},
+		{
+			StreamName:    "Upload",
+			Handler:       _Fleet_Upload_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Describe",
+			Handler:       _Fleet_Describe_Handler,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "fleet.proto",

@@ -7,7 +7,7 @@ import "time"
 
 // Capability is the level of the protocol that this release speaks. It grows by
 // one with each addition that a peer must know of before it is used.
-const Capability = 1
+const Capability = 2
 
 const (
 	// MaxPacked bounds one packed value, such as a job's result or a minion's pillar.
@@ -18,6 +18,10 @@ const (
 	MaxFindings = 2 << 20
 	// MaxMessage bounds a whole message.
 	MaxMessage = MaxPacked + MaxFindings + 1<<20
+	// MaxUngranted is the size above which a result waits for the master to grant it room.
+	MaxUngranted = 16 << 10
+	// ParcelSize is the size of each piece of such a result but the last.
+	ParcelSize = 128 << 10
 )
 
 // Each end of a connection pings after this much silence, and hangs up if the ping goes unanswered for so long.

@@ -44,8 +44,8 @@ var fingerMaster = decl.Query[fingerArgs, string]{
 		if err := a.check(); err != nil {
 			return "", err
 		}
-		if configured := h.Config.MasterFinger; configured != "" {
-			return strings.ToLower(strings.TrimSpace(configured)), nil
+		if configured := h.Config.MasterFinger; len(configured) > 0 {
+			return strings.ToLower(strings.TrimSpace(configured[0])), nil
 		}
 		return fingerprintIn(h, identity.PinFile)
 	},
