@@ -23,15 +23,16 @@ import (
 )
 
 type callFlags struct {
-	settings                          *settingsFlags
-	output                            *outputFlags
-	local, passthrough, grains, docs  bool
-	unrecorded                        bool
-	fileRoot, pillarRoot              string
-	id, master                        string
-	timeout                           int
-	noParse                           []string
-	moduleDirs, statesDirs, returners []string
+	settings                         *settingsFlags
+	output                           *outputFlags
+	local, passthrough, grains, docs bool
+	unrecorded                       bool
+	fileRoot, pillarRoot             string
+	id, master                       string
+	timeout                          int
+	noParse                          []string
+	moduleDirs, statesDirs           []string
+	returners                        *returnFlags
 }
 
 func callCommand(p product) *cobra.Command {
@@ -56,7 +57,7 @@ func callCommand(p product) *cobra.Command {
 	_ = flags.MarkHidden("unrecorded") // the flag exists
 	flags.StringArrayVarP(&f.moduleDirs, "module-dirs", "m", nil, "more folders of Python execution modules, separated by commas")
 	flags.StringArrayVar(&f.statesDirs, "states-dir", nil, "more folders of Python state modules, separated by commas")
-	flags.StringSliceVar(&f.returners, "return", nil, "the tree's own returners that also get the result")
+	f.returners = addReturnFlags(flags)
 	command.RunE = f.run
 	return command
 }
@@ -69,6 +70,10 @@ func (f *callFlags) run(command *cobra.Command, words []string) error {
 		words = append([]string{"sys.doc"}, words...)
 	case len(words) == 0:
 		return usagef("name a function to run, such as test.ping")
+	}
+	returners, err := f.returners.parse()
+	if err != nil {
+		return err
 	}
 	relaxCollector()
 	c, err := f.load()
@@ -85,7 +90,7 @@ func (f *callFlags) run(command *cobra.Command, words []string) error {
 		return err
 	}
 	caller := minion.Caller{
-		Config: c, Log: log, User: userName(), Returners: f.returners,
+		Config: c, Log: log, User: userName(), Returners: returners,
 		Patience: time.Duration(f.timeout) * time.Second, Unrecorded: f.unrecorded,
 	}
 	returned, err := caller.Call(command.Context(), words[0], parseArguments(words[1:], f.noParse))

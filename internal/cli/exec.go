@@ -20,9 +20,10 @@ import (
 )
 
 type execFlags struct {
-	settings *settingsFlags
-	output   *outputFlags
-	target   *targetFlags
+	settings  *settingsFlags
+	output    *outputFlags
+	target    *targetFlags
+	returners *returnFlags
 
 	timeout, ttl, batchWait           float64
 	batch, metadata, separator        string
@@ -42,6 +43,7 @@ func execCommand(p product) *cobra.Command {
 	}
 	flags := command.Flags()
 	f := &execFlags{settings: addSettingsFlags(flags, p), output: addOutputFlags(flags), target: addTargetFlags(flags)}
+	f.returners = addReturnFlags(flags)
 	flags.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds for the job to reach a minion; one that is working is waited for (default 5)")
 	flags.Float64Var(&f.ttl, "ttl", 0, "seconds for which the job also waits for minions that are down")
 	flags.BoolVar(&f.async, "async", false, "print the job's id, and do not wait")
@@ -186,6 +188,9 @@ func (f *execFlags) submission(words []string) (*wire.Submission, error) {
 		if spec.Metadata, err = wire.Pack(yaml.ParseArg(f.metadata)); err != nil {
 			return nil, err
 		}
+	}
+	if spec.Returners, err = f.returners.parse(); err != nil {
+		return nil, err
 	}
 	spec.TimeoutMs = int64(f.timeout * 1000)
 	return &wire.Submission{

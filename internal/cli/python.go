@@ -107,6 +107,9 @@ type pythonRequest struct {
 	Batch      string        `arg:"batch"`
 	Subset     int64         `arg:"subset"`
 	Timeout    float64       `arg:"timeout"`
+	Returners  value.Value   `arg:"ret"`
+	RetConfig  string        `arg:"ret_config"`
+	RetKwargs  *value.Map    `arg:"ret_kwargs"`
 	Async      bool          `arg:"async"`
 }
 
@@ -198,6 +201,9 @@ func (r pythonRequest) onMaster(ctx context.Context, source config.Source) (valu
 	defer master.Close()
 	spec := &wire.Job{Calls: []*wire.Call{call}, User: userName(), TimeoutMs: int64(r.Timeout * 1000)}
 	if r.Verb == "publish" {
+		if spec.Returners, err = wire.NewReturners(r.Returners, r.RetConfig, r.RetKwargs); err != nil {
+			return nil, err
+		}
 		return r.publish(ctx, master, spec)
 	}
 	reply, err := master.Run(ctx, &wire.RunRequest{Job: spec, Async: r.Async})

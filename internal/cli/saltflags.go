@@ -19,7 +19,7 @@ const (
 func lackedFlags(command string) (unsupported, needless string) {
 	switch command {
 	case "exec":
-		return "return= return-config= return-kwargs= module-executors= executor-opts=" + authFlags + targetExtra, ""
+		return "module-executors= executor-opts=" + authFlags + targetExtra, ""
 	case "cp":
 		return targetExtra, ""
 	case "run":

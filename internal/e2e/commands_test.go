@@ -72,7 +72,7 @@ func TestCopyInChunks(t *testing.T) {
 
 func TestSaltsOtherFlags(t *testing.T) {
 	f := startFleet(t, "web1", "web2")
-	f.fails(f.Master, "exec", "--return", "mysql", "*", "test.ping").has("--return is not supported")
+	f.fails(f.Master, "exec", "--module-executors", "sudo", "*", "test.ping").has("--module-executors is not supported")
 	f.fails(f.Master, "key", "--gen-signature").has("--gen-signature is not supported")
 	f.succeeds(f.Master, "key", "--rotate-aes-key=False", "-l", "acc").has("web1")
 	f.succeeds(f.Master, "cp", "-V").has("Salt: 3006")

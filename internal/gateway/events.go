@@ -93,7 +93,7 @@ func (g *gateway) Report(ctx context.Context, own *wire.OwnJob) (*wire.Done, err
 	if proto.Size(spec) > maxOwnJob {
 		return nil, fmt.Errorf("the job's arguments are %w", wire.ErrTooLarge)
 	}
-	spec.TargetType, spec.View, spec.Peer = "glob", nil, ""
+	spec.TargetType, spec.View, spec.Peer, spec.Returners = "glob", nil, "", nil
 	if spec.Target, err = wire.Pack(value.String(peer.ID)); err != nil {
 		return nil, err
 	}

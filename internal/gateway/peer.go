@@ -52,12 +52,16 @@ func (g *gateway) Publish(p *wire.Publication, stream grpc.ServerStreamingServer
 	return err
 }
 
+const maxPeerReturners = 8
+
 func checkPublication(p *wire.Publication) error {
 	switch key := p.GetKey(); {
 	case key == "" || len(key) > 64:
 		return errors.New("a publication needs a key of 1 to 64 bytes")
 	case proto.Size(p) > maxOwnJob:
 		return fmt.Errorf("the job's arguments are %w", wire.ErrTooLarge)
+	case len(p.GetReturners()) > maxPeerReturners:
+		return fmt.Errorf("a publication names at most %d returners", maxPeerReturners)
 	case strings.HasPrefix(p.GetCall().GetFunction(), "publish."):
 		return errors.New("a minion cannot have another one publish")
 	}
@@ -74,6 +78,9 @@ func (g *gateway) startFor(ctx context.Context, minion string, p *wire.Publicati
 		return nil, fmt.Errorf("the target cannot be used: %w", err)
 	}
 	spec.Target, spec.TargetType = p.GetTarget(), string(target.Kind(p.GetTargetType()).ExactInPillar())
+	if names := p.GetReturners(); len(names) > 0 {
+		spec.Returners = &wire.Returners{Names: names}
+	}
 	receipt, err := g.Gate.Submit(ctx, grant, &wire.Submission{Job: spec}, origin)
 	return &wire.RunReply{Jid: receipt.GetJid()}, err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/control"
+	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/files"
 	"github.com/brine-cm/brine/internal/fileserver"
@@ -30,6 +31,7 @@ import (
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/orch"
 	"github.com/brine-cm/brine/internal/reactor"
+	"github.com/brine-cm/brine/internal/returner/feed"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/wire"
@@ -81,7 +83,13 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	runners := runner.New(services, orch.Module(services), auto.Module())
+	feeds, err := feed.New(ctx, feed.Services{Config: c, Ledger: book, Log: log, Env: func() (*decl.Env, func(), error) {
+		return services.LocalEnv("", modules)
+	}})
+	if err != nil {
+		return err
+	}
+	runners := runner.New(services, orch.Module(services), auto.Module(), feeds.Module())
 	minions.Runners = runners
 	reactors, err := reactor.New(ctx, runners)
 	if err != nil {
@@ -112,6 +120,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group.Go(func() error { return runners.RunSchedule(ctx) })
 	group.Go(func() error { return reactors.Run(ctx) })
 	group.Go(func() error { return auto.Run(ctx) })
+	group.Go(func() error { return feeds.Run(ctx) })
 	group.Go(func() error { return states.Git.Run(ctx) })
 	group.Go(func() error { return pillar.Git.Run(ctx) })
 	group.Go(func() error { return expire(ctx, c, book, log, states, pillar) })

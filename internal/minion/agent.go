@@ -20,6 +20,7 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/journal"
 	"github.com/brine-cm/brine/internal/python"
+	"github.com/brine-cm/brine/internal/returner"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -39,8 +40,9 @@ type agent struct {
 	tell func(context.Context, request) error
 	// asked is the daemon, as jobs see it.
 	asked decl.Daemon
-	// returners get the result of each job. Only salt-call sets them.
-	returners []string
+	// spool holds results for returners. With isCommand, as in salt-call, it holds only those that failed.
+	spool     *returner.Spool
+	isCommand bool
 	// pillarChanged is set in the daemon.
 	pillarChanged func()
 
@@ -62,6 +64,7 @@ func newAgent(c *config.Minion, log *slog.Logger) (*agent, error) {
 		journal: sync.OnceValues(func() (*journal.Journal, error) { return journal.Open(c.DataDir) }),
 		tell:    func(ctx context.Context, r request) error { return tellDaemon(ctx, c, r) },
 		asked:   remoteTables{c}, pillarChanged: func() {},
+		spool: returner.NewSpool(c.DataDir, log),
 	}
 	if c.Masterless() {
 		if a.gitFiles, a.gitPillar, err = gitfs.New(c, log); err != nil {

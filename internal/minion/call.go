@@ -22,8 +22,8 @@ type Caller struct {
 	Config *config.Minion
 	Log    *slog.Logger
 	User   string
-	// Returners name the tree's own returners that also get the result.
-	Returners []string
+	// Returners also get the result.
+	Returners *wire.Returners
 	// Patience is how long to wait for a master that has not answered yet.
 	Patience time.Duration
 	// Unrecorded keeps the call out of the journal, the baseline and the master's ledger.
@@ -37,7 +37,7 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 		return Return{}, err
 	}
 	defer a.close()
-	a.returners = c.Returners
+	a.isCommand = true
 	n := a.firstToAnswer(ctx)
 	if n.link != nil {
 		n.link.serveCommand(c.Patience)
@@ -46,6 +46,7 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 	if err != nil {
 		return Return{}, err
 	}
+	spec.Returners = c.Returners
 	needs := a.needsOf(spec)
 	if c.Unrecorded || n.link == nil && needs.stateRun == nil {
 		// Nobody waits for its result or its turn, so it needs no journal, nor the right to write one.

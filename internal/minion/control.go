@@ -23,6 +23,7 @@ type request struct {
 	Changed *journal.Key     `json:"changed,omitempty"`
 	Cancel  *journal.Key     `json:"cancel,omitempty"`
 	Mine    bool             `json:"mine,omitempty"`
+	Spooled bool             `json:"spooled,omitempty"`
 	Tables  *tableRequest    `json:"tables,omitempty"`
 	Status  bool             `json:"status,omitempty"`
 }

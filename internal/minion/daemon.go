@@ -64,6 +64,7 @@ func Run(ctx context.Context, c *config.Minion, log *slog.Logger) error {
 	d.recover(ctx)
 	d.tasks.Go(func() { d.serveControl(ctx, listener) })
 	d.tasks.Go(func() { d.tidy(ctx) })
+	d.tasks.Go(func() { d.spool.Run(ctx, d.sendToReturner) })
 	d.keepMine(ctx)
 	for _, s := range d.sessions {
 		d.tasks.Go(func() { s.keepOpen(ctx) })
@@ -112,6 +113,9 @@ func (d *daemon) handle(ctx context.Context, r request) error {
 	switch {
 	case r.Changed != nil:
 		d.changed(*r.Changed)
+		return nil
+	case r.Spooled:
+		d.spool.Wake()
 		return nil
 	case r.Mine:
 		d.publishMine(ctx)

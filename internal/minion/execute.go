@@ -55,7 +55,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 	defer ticket.Close()
 	n.config.Secrets.Add(wire.SecretTexts(spec.GetSecrets())...)
 	services := decl.Services{
-		Config: n.config, Registry: n.registry, Node: n, Log: n.log, JID: spec.GetJid(),
+		Config: n.config, Registry: n.registry, Node: n, Log: n.log, JID: spec.GetJid(), Return: n.returnValue,
 		Mine: mine{n}, Daemon: n.asked, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
 	}
 	if n.link == nil {
@@ -68,7 +68,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 		services.Files = roots
 		env := decl.NewEnv(services)
 		defer n.python.Attach(ctx, env, python.Modules)()
-		return n.callAndReturn(ctx, env, spec)
+		return n.callAndReturn(ctx, env, key, spec)
 	}
 	view := &jobView{node: n, spec: spec}
 	services.Node, services.Files, services.Master = view, files.NewRemote(view, n.config.CacheDir), n.link
@@ -79,28 +79,16 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 	if key != (journal.Key{}) && n.needsOf(spec).stateRun != nil {
 		tracker = converge.Track(env, filepath.Join(n.config.DataDir, "baseline"), view)
 	}
-	returned := n.callAndReturn(ctx, env, spec)
+	returned := n.callAndReturn(ctx, env, key, spec)
 	if returned.findings = tracker.Findings(); returned.findings != nil {
 		returned.findings.HeldBack = view.reply.GetHeldBack()
 	}
 	return returned
 }
 
-// callAndReturn only logs a returner's failure, because the job has run.
-func (n *node) callAndReturn(ctx context.Context, env *decl.Env, spec *wire.Job) Return {
+func (n *node) callAndReturn(ctx context.Context, env *decl.Env, key journal.Key, spec *wire.Job) Return {
 	returned := callAll(ctx, env, spec)
-	for _, returner := range n.returners {
-		args, _ := spec.GetCalls()[0].Args() // the job has reported it
-		given := value.ListOf(args.Positional...)
-		if args.Named.Len() > 0 {
-			given.Append(args.Named)
-		}
-		data := value.MapOf("id", n.config.ID, "jid", spec.GetJid(), "fun", spec.Fun(), "fun_args", given,
-			"return", returned.Value, "retcode", returned.Retcode, "success", returned.Retcode == 0)
-		if _, err := python.Call(ctx, env, python.Returners, returner+".returner", value.Positional(data)); err != nil {
-			n.log.Error("a returner did not take the result", "returner", returner, "error", err)
-		}
-	}
+	n.copyResult(ctx, env, spec, n.returnersOf(spec, key.Ledger != ""), returned)
 	return returned
 }
 

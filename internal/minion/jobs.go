@@ -2,6 +2,7 @@ package minion
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -49,7 +50,7 @@ func (j *jobs) Running() ([]decl.RunningJob, error) {
 		running[i] = decl.RunningJob{
 			JID: spec.GetJid(), Function: value.Str(spec.Fun()), PID: pid, StateRun: other.record.GetStateRun(),
 			Data: value.MapOf("pid", pid, "fun", spec.Fun(), "arg", spec.Arg(), "tgt", spec.Tgt(), "jid", spec.GetJid(),
-				"ret", "", "tgt_type", spec.GetTargetType(), "user", spec.GetUser()),
+				"ret", strings.Join(spec.GetReturners().GetNames(), ","), "tgt_type", spec.GetTargetType(), "user", spec.GetUser()),
 		}
 	}
 	return running, err

@@ -22,7 +22,7 @@ func (n *node) Publish(ctx context.Context, p decl.Publication) (results map[str
 		}
 		via = n.nodes[i].link
 	}
-	message := &wire.Publication{TargetType: p.TargetType, TimeoutMs: p.Timeout.Milliseconds(), Key: rand.Text()}
+	message := &wire.Publication{TargetType: p.TargetType, TimeoutMs: p.Timeout.Milliseconds(), Key: rand.Text(), Returners: p.Returners}
 	if message.Call, err = wire.NewCall(p.Function, p.Args); err == nil && p.Target != nil {
 		message.Target, err = wire.Pack(p.Target)
 	}

@@ -57,7 +57,7 @@ func (s *scheduled) Start(ctx context.Context, j schedule.Job) error {
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	spec.Schedule, spec.Metadata = j.Name, metadata
+	spec.Schedule, spec.Metadata, spec.Returners = j.Name, metadata, j.Returners
 	key, err := s.daemon.launchOwn(ctx, s.daemon.bestNode(), spec, j.ReturnJob)
 	if err == nil {
 		s.follow(j.Name, key)

@@ -19,22 +19,20 @@ var Steps = decl.Module{Name: "salt", Defs: []decl.Def{&stateStep, &functionStep
 
 // fleetArgs are the arguments of every step that sends a job to minions.
 type fleetArgs struct {
-	Name           string      `arg:"name,required" doc:"The step's name, or for salt.function the function."`
-	Target         value.Value `arg:"tgt,required" doc:"The minions to run on."`
-	TargetType     string      `arg:"tgt_type,alias=expr_form" default:"glob" doc:"How to read tgt."`
-	Kwarg          *value.Map  `arg:"kwarg" doc:"Named arguments for the function on the minions."`
-	Timeout        float64     `arg:"timeout" doc:"Seconds for the job to reach a minion."`
-	TTL            float64     `arg:"ttl" doc:"Seconds for which the job also waits for minions that are down."`
-	Batch          string      `arg:"batch" doc:"How many minions work at once: a count or a percentage."`
-	BatchWait      float64     `arg:"batch_wait" doc:"Seconds before a place in the batch is used again."`
-	Subset         int64       `arg:"subset" doc:"Run on only this many of the minions."`
-	Failhard       bool        `arg:"failhard" doc:"Stop the batch, and the orchestration, at the first failure."`
-	ExpectMinions  bool        `arg:"expect_minions" default:"true" doc:"Count a minion that does not return as a failure."`
-	FailMinions    []string    `arg:"fail_minions" doc:"Minions that may fail."`
-	SSH            bool        `arg:"ssh,unsupported" doc:"Use salt-ssh."`
-	Returner       value.Value `arg:"ret,unsupported" doc:"A returner."`
-	ReturnerConfig value.Value `arg:"ret_config,unsupported" doc:"The returner's configuration."`
-	ReturnerArgs   value.Value `arg:"ret_kwargs,unsupported" doc:"The returner's arguments."`
+	Name          string      `arg:"name,required" doc:"The step's name, or for salt.function the function."`
+	Target        value.Value `arg:"tgt,required" doc:"The minions to run on."`
+	TargetType    string      `arg:"tgt_type,alias=expr_form" default:"glob" doc:"How to read tgt."`
+	Kwarg         *value.Map  `arg:"kwarg" doc:"Named arguments for the function on the minions."`
+	Timeout       float64     `arg:"timeout" doc:"Seconds for the job to reach a minion."`
+	TTL           float64     `arg:"ttl" doc:"Seconds for which the job also waits for minions that are down."`
+	Batch         string      `arg:"batch" doc:"How many minions work at once: a count or a percentage."`
+	BatchWait     float64     `arg:"batch_wait" doc:"Seconds before a place in the batch is used again."`
+	Subset        int64       `arg:"subset" doc:"Run on only this many of the minions."`
+	Failhard      bool        `arg:"failhard" doc:"Stop the batch, and the orchestration, at the first failure."`
+	ExpectMinions bool        `arg:"expect_minions" default:"true" doc:"Count a minion that does not return as a failure."`
+	FailMinions   []string    `arg:"fail_minions" doc:"Minions that may fail."`
+	SSH           bool        `arg:"ssh,unsupported" doc:"Use salt-ssh."`
+	runner.Returners
 }
 
 func (a fleetArgs) send(ctx context.Context, w decl.Writer, report *decl.Report, function string, args value.Args) ([]*wire.TargetStatus, error) {
@@ -45,6 +43,7 @@ func (a fleetArgs) send(ctx context.Context, w decl.Writer, report *decl.Report,
 	return r.await(ctx, w, report, patience, func() (ledger.Order, error) {
 		submission, err := runner.Command{
 			Requester: r.requester.Within(a.Timeout), Target: a.Target, TargetType: a.TargetType, Function: function, Args: args,
+			Returners: a.Returners,
 		}.Submission()
 		if err != nil {
 			return ledger.Order{}, err

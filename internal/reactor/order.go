@@ -42,8 +42,8 @@ type localArgs struct {
 	TTL        float64     `arg:"ttl"`
 	Batch      string      `arg:"batch"`
 	Metadata   value.Value `arg:"metadata"`
-	Returner   string      `arg:"ret,unsupported"`
-	Other      *value.Map  `arg:"**"`
+	runner.Returners
+	Other *value.Map `arg:"**"`
 }
 
 type masterArgs struct {
@@ -73,7 +73,7 @@ func (r *Reactors) onMinions(reaction reaction, function string) (ledger.Order, 
 	}
 	submission, err := runner.Command{
 		Requester: runner.Requester{User: user}.Within(a.Timeout), Target: a.Target, TargetType: a.TargetType,
-		Function: function, Args: runner.InlineNames(a.merged()),
+		Function: function, Args: runner.InlineNames(a.merged()), Returners: a.Returners,
 	}.Submission()
 	if err != nil {
 		return ledger.Order{}, err

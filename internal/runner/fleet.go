@@ -38,15 +38,25 @@ type Command struct {
 	TargetType string // glob if it is empty
 	Function   string
 	Args       value.Args
+	Returners
+}
+
+// Returners are the arguments that name a job's returners.
+type Returners struct {
+	Names    value.Value `arg:"ret" doc:"Returners that get each result from its minion."`
+	Config   string      `arg:"ret_config" doc:"The prefix of their alternative settings."`
+	Settings *value.Map  `arg:"ret_kwargs" doc:"Settings for them."`
 }
 
 // Submission returns the command in the form that the dispatcher takes.
 func (c Command) Submission() (*wire.Submission, error) {
 	call, err1 := wire.NewCall(c.Function, c.Args)
 	target, err2 := wire.Pack(c.Target)
+	returners, err3 := wire.NewReturners(c.Names, c.Config, c.Settings)
 	return &wire.Submission{Job: &wire.Job{
 		Calls: []*wire.Call{call}, Target: target, TargetType: cmp.Or(c.TargetType, "glob"), User: c.User, TimeoutMs: c.Timeout.Milliseconds(),
-	}}, errors.Join(err1, err2)
+		Returners: returners,
+	}}, errors.Join(err1, err2, err3)
 }
 
 // Patience says how long to wait for a minion that has a job but has gone silent.

@@ -41,7 +41,7 @@ type executeArgs struct {
 	Positional []value.Value `arg:"arg" doc:"Its positional arguments."`
 	Timeout    float64       `arg:"timeout" doc:"Seconds for the job to reach a minion."`
 	TargetType string        `arg:"tgt_type" default:"glob" doc:"The kind of target."`
-	Returner   string        `arg:"ret,unsupported" doc:"A returner."`
+	Returner   value.Value   `arg:"ret" doc:"Returners that get each result from its minion."`
 	JID        string        `arg:"jid,unsupported" doc:"The job's id."`
 	Named      *value.Map    `arg:"kwarg" doc:"Its named arguments."`
 }
@@ -49,7 +49,7 @@ type executeArgs struct {
 func (s *Services) execute(ctx context.Context, w decl.Writer, a executeArgs) (*value.Map, error) {
 	targets, err := s.Execute(ctx, Command{
 		Requester: RequesterOf(w.Env).Within(a.Timeout), Target: a.Target, TargetType: a.TargetType,
-		Function: a.Function, Args: InlineNames(value.Args{Positional: a.Positional, Named: a.Named}),
+		Function: a.Function, Args: InlineNames(value.Args{Positional: a.Positional, Named: a.Named}), Returners: Returners{Names: a.Returner},
 	})
 	returns := value.NewMap()
 	for _, target := range targets {

@@ -48,7 +48,7 @@ func (s scheduled) Start(ctx context.Context, j schedule.Job) error {
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	spec.Schedule, spec.Metadata = j.Name, metadata
+	spec.Schedule, spec.Metadata, spec.Returners = j.Name, metadata, j.Returners
 	_, err := s.runners.Ledger.Submit(ctx, ledger.OnMaster(spec))
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
 )
 
 // Job is one entry of a schedule.
@@ -16,6 +17,8 @@ type Job struct {
 	Metadata       *value.Map
 	// ReturnJob says that a master is to get the result.
 	ReturnJob bool
+	// Returners get a copy of the result.
+	Returners *wire.Returners
 	// Ignored holds an error for each option that has no effect.
 	Ignored []error
 

@@ -14,33 +14,37 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
 )
 
 // Options are a job's settings as users write them. value.Of gives the form in which they are saved.
 type Options struct {
-	Function   string      `arg:"function" value:"function" doc:"The function to run."`
-	Args       value.Value `arg:"job_args,alias=args" value:"args,omitempty" doc:"A list of its positional arguments."`
-	Kwargs     value.Value `arg:"job_kwargs,alias=kwargs" value:"kwargs,omitempty" doc:"A mapping of its named arguments."`
-	Seconds    value.Value `arg:"seconds" value:"seconds,omitempty" doc:"Seconds between runs, added to the other units."`
-	Minutes    value.Value `arg:"minutes" value:"minutes,omitempty" doc:"Minutes between runs."`
-	Hours      value.Value `arg:"hours" value:"hours,omitempty" doc:"Hours between runs."`
-	Days       value.Value `arg:"days" value:"days,omitempty" doc:"Days between runs."`
-	Cron       string      `arg:"cron" value:"cron,omitempty" doc:"When to run, as the five time fields of a crontab."`
-	When       value.Value `arg:"when" value:"when,omitempty" doc:"A time such as 'Friday 5pm', a name from whens, or a list of these."`
-	Once       string      `arg:"once" value:"once,omitempty" doc:"The date and time of a single run."`
-	OnceFormat string      `arg:"once_fmt" value:"once_fmt,omitempty" doc:"The strptime format of once."`
-	Splay      value.Value `arg:"splay" value:"splay,omitempty" doc:"A random delay: at most these seconds, or from start to end."`
-	Range      value.Value `arg:"range" value:"range,omitempty" doc:"Run only from start to end, or with invert only outside that."`
-	Skip       value.Value `arg:"skip_during_range" value:"skip_during_range,omitempty" doc:"Do not run from start to end."`
-	AfterSkip  value.Value `arg:"run_after_skip_range" value:"run_after_skip_range,omitempty" doc:"Make up for a skipped run when that range ends."`
-	After      value.Value `arg:"after" value:"after,omitempty" doc:"Do not run before this time."`
-	Until      value.Value `arg:"until" value:"until,omitempty" doc:"Do not run after this time."`
-	RunOnStart value.Value `arg:"run_on_start" value:"run_on_start,omitempty" doc:"Also run when the job is first loaded."`
-	MaxRunning int         `arg:"maxrunning" default:"1" value:"maxrunning" doc:"Skip a run while this many are going."`
-	Enabled    bool        `arg:"enabled" default:"true" value:"enabled" doc:"Whether the job runs."`
-	ReturnJob  value.Value `arg:"return_job" value:"return_job,omitempty" doc:"With False, the master does not get the result."`
-	Metadata   value.Value `arg:"metadata" value:"metadata,omitempty" doc:"A mapping to keep with each run in the job cache."`
-	JIDInclude bool        `arg:"jid_include" default:"true" value:"jid_include" doc:"Accepted for Salt's sake: every run has a job id."`
+	Function     string      `arg:"function" value:"function" doc:"The function to run."`
+	Args         value.Value `arg:"job_args,alias=args" value:"args,omitempty" doc:"A list of its positional arguments."`
+	Kwargs       value.Value `arg:"job_kwargs,alias=kwargs" value:"kwargs,omitempty" doc:"A mapping of its named arguments."`
+	Seconds      value.Value `arg:"seconds" value:"seconds,omitempty" doc:"Seconds between runs, added to the other units."`
+	Minutes      value.Value `arg:"minutes" value:"minutes,omitempty" doc:"Minutes between runs."`
+	Hours        value.Value `arg:"hours" value:"hours,omitempty" doc:"Hours between runs."`
+	Days         value.Value `arg:"days" value:"days,omitempty" doc:"Days between runs."`
+	Cron         string      `arg:"cron" value:"cron,omitempty" doc:"When to run, as the five time fields of a crontab."`
+	When         value.Value `arg:"when" value:"when,omitempty" doc:"A time such as 'Friday 5pm', a name from whens, or a list of these."`
+	Once         string      `arg:"once" value:"once,omitempty" doc:"The date and time of a single run."`
+	OnceFormat   string      `arg:"once_fmt" value:"once_fmt,omitempty" doc:"The strptime format of once."`
+	Splay        value.Value `arg:"splay" value:"splay,omitempty" doc:"A random delay: at most these seconds, or from start to end."`
+	Range        value.Value `arg:"range" value:"range,omitempty" doc:"Run only from start to end, or with invert only outside that."`
+	Skip         value.Value `arg:"skip_during_range" value:"skip_during_range,omitempty" doc:"Do not run from start to end."`
+	AfterSkip    value.Value `arg:"run_after_skip_range" value:"run_after_skip_range,omitempty" doc:"Make up for a skipped run when that range ends."`
+	After        value.Value `arg:"after" value:"after,omitempty" doc:"Do not run before this time."`
+	Until        value.Value `arg:"until" value:"until,omitempty" doc:"Do not run after this time."`
+	RunOnStart   value.Value `arg:"run_on_start" value:"run_on_start,omitempty" doc:"Also run when the job is first loaded."`
+	MaxRunning   int         `arg:"maxrunning" default:"1" value:"maxrunning" doc:"Skip a run while this many are going."`
+	Enabled      bool        `arg:"enabled" default:"true" value:"enabled" doc:"Whether the job runs."`
+	ReturnJob    value.Value `arg:"return_job" value:"return_job,omitempty" doc:"With False, the master does not get the result."`
+	Returner     value.Value `arg:"returner" value:"returner,omitempty" doc:"A returner, or a list of them, for the results."`
+	ReturnConfig string      `arg:"return_config" value:"return_config,omitempty" doc:"The prefix of the returners' alternative settings."`
+	ReturnKwargs value.Value `arg:"return_kwargs" value:"return_kwargs,omitempty" doc:"A mapping of settings for the returners."`
+	Metadata     value.Value `arg:"metadata" value:"metadata,omitempty" doc:"A mapping to keep with each run in the job cache."`
+	JIDInclude   bool        `arg:"jid_include" default:"true" value:"jid_include" doc:"Accepted for Salt's sake: every run has a job id."`
 }
 
 // entryOptions are the keys of an entry in a schedule.
@@ -91,6 +95,12 @@ func Parse(name string, entry value.Value, whens *value.Map) (Job, error) {
 	}
 	if j.Metadata, ok = o.Metadata.(*value.Map); !ok && o.Metadata != nil {
 		j.Ignored = append(j.Ignored, errors.New("metadata must be a mapping"))
+	}
+	kwargs, ok := o.ReturnKwargs.(*value.Map)
+	if !ok && value.Truthy(o.ReturnKwargs) {
+		return Job{}, fmt.Errorf("return_kwargs must be a mapping, not a %s", o.ReturnKwargs.Type())
+	} else if j.Returners, err = wire.NewReturners(o.Returner, o.ReturnConfig, kwargs); err != nil {
+		return Job{}, err
 	}
 	for key := range o.Other.Fields() {
 		j.Ignored = append(j.Ignored, fmt.Errorf("Brine does not support '%s'%s", key, diag.DidYouMean(key, optionNames())))

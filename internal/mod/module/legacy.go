@@ -21,7 +21,7 @@ func planLegacy(h decl.Reader, a runArgs) (decl.Plan, error) {
 	plan := decl.Steps(decl.Step{
 		Would: "Module function " + a.Name + " is set to execute", Did: "Module function " + a.Name + " executed",
 		Do: func(ctx context.Context, w decl.Writer, report *decl.Report) error {
-			result, err := w.Call(ctx, decl.FromState, a.Name, args)
+			result, err := a.call(ctx, w, a.Name, args)
 			if err != nil {
 				return fmt.Errorf("Module function %s failed: %w", a.Name, err)
 			}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -17,7 +19,7 @@ var Module = decl.Module{Name: "module", Defs: []decl.Def{&run, &wait}}
 
 type runArgs struct {
 	Name     string     `arg:"name,required" doc:"In the older form, the function to call."`
-	Returner string     `arg:"returner,unsupported" doc:"A returner that gets the result."`
+	Returner string     `arg:"returner" doc:"A returner that gets the result."`
 	Given    *value.Map `arg:"**" doc:"Functions, each with a list of its arguments. In the older form, the arguments; m_ goes before name, fun, names, state and saltenv."`
 }
 
@@ -42,7 +44,20 @@ func plan(_ context.Context, h decl.Reader, a runArgs) (decl.Plan, error) {
 	if calls == nil {
 		return planLegacy(h, a)
 	}
-	return planKeyed(h, calls)
+	return planKeyed(h, a, calls)
+}
+
+// call also gives the result to the returner.
+func (a runArgs) call(ctx context.Context, w decl.Writer, function string, args value.Args) (decl.Result, error) {
+	if a.Returner != "" && w.Return == nil {
+		return decl.Result{}, errors.New("returner is supported only on a minion")
+	}
+	result, err := w.Call(ctx, decl.FromState, function, args)
+	if a.Returner != "" && err == nil {
+		w.Return(ctx, w.Env, []string{a.Returner}, value.MapOf("id", w.Config.ID, "ret", result.Value, "fun", function,
+			"jid", job.NextID(time.Now(), ""), "return", result.Value, "success", !failed(result.Value)))
+	}
+	return result, err
 }
 
 type call struct {
@@ -72,7 +87,7 @@ func keyedCall(key string, given value.Value) call {
 	return c
 }
 
-func planKeyed(h decl.Reader, calls []call) (decl.Plan, error) {
+func planKeyed(h decl.Reader, a runArgs, calls []call) (decl.Plan, error) {
 	var keys, would []string
 	for _, c := range calls {
 		if _, err := h.Registry.Function(c.function()); err != nil {
@@ -83,7 +98,7 @@ func planKeyed(h decl.Reader, calls []call) (decl.Plan, error) {
 	p := decl.Steps(decl.Step{
 		Would: strings.Join(would, " "),
 		Do: func(ctx context.Context, w decl.Writer, report *decl.Report) error {
-			return callAll(ctx, w, calls, report)
+			return a.callAll(ctx, w, calls, report)
 		},
 	})
 	p.Extra = value.MapOf("name", keys)
@@ -91,11 +106,11 @@ func planKeyed(h decl.Reader, calls []call) (decl.Plan, error) {
 }
 
 // callAll makes every call, also after one has failed.
-func callAll(ctx context.Context, w decl.Writer, calls []call, report *decl.Report) error {
+func (a runArgs) callAll(ctx context.Context, w decl.Writer, calls []call, report *decl.Report) error {
 	report.Changes = value.NewMap()
 	var failures, successes []string
 	for _, c := range calls {
-		result, err := w.Call(ctx, decl.FromState, c.function(), c.args)
+		result, err := a.call(ctx, w, c.function(), c.args)
 		switch {
 		case err != nil:
 			failures = append(failures, fmt.Sprintf("'%s' failed: %v", c.key, err))

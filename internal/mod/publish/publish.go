@@ -22,7 +22,7 @@ type publishArgs struct {
 	Function   string        `arg:"fun,required" doc:"The function to run."`
 	Args       []value.Value `arg:"arg" doc:"Its arguments. Text is read as on the command line."`
 	TargetType string        `arg:"tgt_type,alias=expr_form" default:"glob" doc:"The kind of target. Pillar must match exactly."`
-	Returner   string        `arg:"returner,unsupported"`
+	Returner   string        `arg:"returner" doc:"Returners that get each result from its minion, separated by commas."`
 	Timeout    float64       `arg:"timeout" default:"5" doc:"Seconds to wait for results."`
 	Via        string        `arg:"via_master" doc:"Which of this minion's masters to ask."`
 }
@@ -55,6 +55,7 @@ func (a publishArgs) send(ctx context.Context, w decl.Writer, show func(decl.Res
 	}
 	results, ok := ask(ctx, w, decl.Publication{
 		Target: a.Target, TargetType: a.TargetType, Function: a.Function, Args: parseArgs(a.Args), Timeout: seconds(a.Timeout), Via: a.Via,
+		Returners: value.CommaList(value.String(a.Returner)),
 	})
 	if !ok {
 		return refused(), nil

@@ -169,9 +169,6 @@ type saveArgs struct {
 type jobArgs struct {
 	nameArgs
 	schedule.Options
-	Returner     value.Value `arg:"returner,unsupported" doc:"A returner for the results."`
-	ReturnConfig value.Value `arg:"return_config,unsupported" doc:"The returner's configuration."`
-	ReturnKwargs value.Value `arg:"return_kwargs,unsupported" doc:"The returner's options."`
 }
 
 // item returns the job as it is saved. It refuses one that the scheduler could not read.

@@ -28,7 +28,7 @@ class LocalClient:
         return link.request("master_config", self._folder)
 
     def _publish(self, tgt, fun, arg, timeout, tgt_type, kwarg, wait=True, batch=None, subset=None, **others):
-        for name in ("ret", "jid", "eauth", "token", "module_executors"):
+        for name in ("jid", "eauth", "token", "module_executors"):
             if others.get(name):
                 raise SaltInvocationError("the argument '{}' is not supported by Brine".format(name))
         if not isinstance(fun, str):
@@ -37,6 +37,7 @@ class LocalClient:
         if tgt_type == "list":
             tgt = tgt.split(",") if isinstance(tgt, str) else list(tgt)
         details = {"tgt": tgt, "tgt_type": tgt_type, "timeout": timeout, "batch": batch, "subset": subset, "async": not wait}
+        details.update((name, others[name]) for name in ("ret", "ret_config", "ret_kwargs") if others.get(name))
         return link.request("publish", self._folder, fun=fun, args=[arg] if isinstance(arg, str) else list(arg), kwargs=kwarg, **details)
 
     def cmd(self, tgt, fun, arg=(), timeout=None, tgt_type="glob", ret="", jid="", full_return=False, kwarg=None, **kwargs):
