@@ -33,6 +33,8 @@ const (
 	reportPage      = 500
 )
 
+var errNotLeading = errors.New("only the leading master can change a rollout; run this as a job of its own")
+
 // Controller is a master's auto-apply.
 type Controller struct {
 	*runner.Services
@@ -49,6 +51,8 @@ type Controller struct {
 	mu       sync.Mutex
 	settings settings
 	state    *ledger.Rollout // a cache of the ledger's; nil after a write that failed
+	owned    bool            // state was loaded by the leader, its only writer
+	loaded   time.Time
 	troubles map[string]string
 	damper   damper
 }
@@ -134,6 +138,9 @@ func (c *Controller) pass(ctx context.Context) error {
 	if every(&c.reloaded, reloadInterval) {
 		c.reload()
 	}
+	if !c.Ledger.Leading() {
+		return nil
+	}
 	if err := c.learn(ctx); err != nil {
 		return err
 	}
@@ -191,19 +198,23 @@ func (c *Controller) report(part string, err error) {
 func (c *Controller) step(ctx context.Context, decide func(*rollout.Step) error) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.state == nil {
+	// Another master only reads, and what it has read soon goes stale.
+	leading := c.Ledger.Leading()
+	if c.state == nil || !c.owned && (leading || time.Since(c.loaded) > minPause) {
 		state, err := c.Ledger.Rollout()
 		if err != nil {
 			return err
 		}
-		c.state = state
+		c.state, c.owned, c.loaded = state, leading, time.Now()
 	}
 	s := &rollout.Step{Rollout: c.state, Policy: c.settings.policy(), Now: time.Now(), Connected: c.Dispatcher.Connected}
 	var offers []ledger.Offer
 	if err = decide(s); err == nil {
 		noteVerdicts(s)
 		if u := &s.Update; u.LastReport != 0 || u.Revision != nil || u.Progress != nil || len(u.Causes)+len(u.Orders)+len(u.Standings)+len(u.Nominations) > 0 {
-			offers, err = c.Ledger.Commit(ctx, u)
+			if err = errNotLeading; leading {
+				offers, err = c.Ledger.Commit(ctx, u)
+			}
 		}
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 func (c *Controller) Module() decl.Module {
 	control := func(name, doc string, act func(*rollout.Step) value.Value) decl.Def {
 		return &decl.Action[decl.NoArgs, value.Value]{
-			Name: name, Doc: doc,
+			Name: name, Doc: doc, Traits: decl.Traits{OnLeader: true},
 			Run: func(ctx context.Context, w decl.Writer, _ decl.NoArgs) (result value.Value, err error) {
 				defer c.nudge()
 				c.catchUp(ctx)

@@ -93,7 +93,7 @@ func newLargeFleet(b *testing.B) *largeFleet {
 	f.write("pillar/common.sls", fmt.Sprintf("{%% for i in range(%d) %%}\nkey{{ i }}: {{ grains.os }}\n{%% endfor %%}\n", scaleKeys))
 	c := testenv.Must(config.LoadMaster(config.Source{Product: "brine", Dir: f.dir}))(b)
 	sealer := testenv.Must(identity.NewSealer(testenv.Must(identity.LoadKey(filepath.Join(f.dir, "key")))(b)))(b)
-	book := testenv.Must(ledger.Open(b.Context(), f.dir))(b)
+	book := testenv.Must(ledger.Open(b.Context(), ledger.Place{Dir: f.dir}))(b)
 	b.Cleanup(func() { testenv.Check(b, book.Close()) })
 	log, states := slog.New(slog.DiscardHandler), fileserver.New(c, book)
 	minions := roster.New(c, book, sealer, builtin.Registry(), log)

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc/codes"
 	grpcstatus "google.golang.org/grpc/status"
 
-	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/rollout"
@@ -86,7 +85,7 @@ func (w *rolloutWatch) moving(status rolloutStatus) bool {
 		if s.is("connected") {
 			w.seen[s.minion] = time.Now()
 		}
-		expected := min(time.Since(w.seen[s.minion]), time.Since(w.masterAway)) < dispatch.ReconnectGrace
+		expected := min(time.Since(w.seen[s.minion]), time.Since(w.masterAway)) < ledger.ReconnectGrace
 		hasWork := s.is("running") && s.label() != "stuck" || status.phase() == rollout.Idle && s.verdict() == ledger.Pending
 		moving = moving || s.verdict().Behind() && hasWork && expected
 	}

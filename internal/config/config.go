@@ -190,6 +190,8 @@ type Master struct {
 
 	Interface             string        `opt:"interface" default:"0.0.0.0"`
 	Port                  int           `opt:"ret_port" default:"4506"`
+	Ledger                string        `opt:"ledger" default:"sqlite"`
+	LedgerLease           time.Duration `opt:"ledger_lease_seconds" default:"10"`
 	AutoAccept            bool          `opt:"auto_accept" default:"false"`
 	MaxHandshakes         int           `opt:"max_concurrent_handshakes" default:"64"`
 	MaxPendingKeys        int           `opt:"max_pending_keys" default:"20000"`

@@ -48,6 +48,10 @@ func LoadMaster(source Source) (*Master, error) {
 	if err := m.load(source, "master", m); err != nil {
 		return nil, err
 	}
+	if m.Ledger != "sqlite" && !strings.HasPrefix(m.Ledger, "postgres://") && !strings.HasPrefix(m.Ledger, "postgresql://") && !strings.Contains(m.Ledger, "=") {
+		return nil, m.Errorf("ledger", "must be sqlite, a postgres:// URL, or PostgreSQL's keyword string")
+	}
+	m.Opts.Delete("ledger") // it may hold a password, and templates can read the options
 	if m.ID == "" {
 		m.ID = hostID() + "_master"
 	}

@@ -3,8 +3,11 @@ package control
 
 import (
 	"context"
+	"errors"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/gitfs"
@@ -12,6 +15,7 @@ import (
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -36,6 +40,11 @@ func NewServer(s Services) *grpc.Server {
 	g := grpc.NewServer(grpc.MaxRecvMsgSize(wire.MaxPacked), grpc.WaitForHandlers(true))
 	wire.RegisterControlServer(g, &server{Services: s})
 	return g
+}
+
+// NewRefusal returns a server that answers every command with the reason why the master cannot start yet.
+func NewRefusal(reason error) *grpc.Server {
+	return grpc.NewServer(grpc.UnknownServiceHandler(func(any, grpc.ServerStream) error { return status.Error(codes.Unavailable, reason.Error()) }))
 }
 
 func (s *server) Submit(ctx context.Context, submission *wire.Submission) (*wire.Receipt, error) {
@@ -73,7 +82,9 @@ func (s *server) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer
 		}
 		data, err := s.Ledger.EventData(event)
 		var packed []byte
-		if err == nil {
+		if errors.Is(err, sqldb.ErrUnavailable) {
+			return err
+		} else if err == nil {
 			packed, err = wire.Pack(data)
 		}
 		if err != nil {

@@ -41,6 +41,8 @@ type Traits struct {
 	Exclusive bool
 	// Resumable says that a master which restarts calls this runner again, instead of ending it as interrupted.
 	Resumable bool
+	// OnLeader says that the leading master runs this runner, whichever master was asked.
+	OnLeader bool
 }
 
 // Place is where a minion runs a function.

@@ -18,15 +18,14 @@ import (
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
 const (
-	// ReconnectGrace is how long, after a master starts, its minions have to come back.
-	ReconnectGrace = 30 * time.Second
-	tick           = 250 * time.Millisecond
+	tick = 250 * time.Millisecond
 	// A shorter timeout would give up on a minion that is merely a network's width away.
 	minTimeout = time.Second
 )
@@ -42,6 +41,7 @@ type Dispatcher struct {
 	mu       sync.Mutex
 	sessions map[string]*session
 	stopping bool
+	others   presence
 }
 
 // New returns a dispatcher with no minions connected.
@@ -49,7 +49,7 @@ func New(c *config.Master, l *ledger.Ledger, r *roster.Roster, files *fileserver
 	return &Dispatcher{config: c, ledger: l, roster: r, files: files, log: log, sessions: map[string]*session{}}
 }
 
-// Run advances deadlines and batches until ctx ends.
+// Run advances deadlines and batches until ctx ends. Only the leading master does.
 func (d *Dispatcher) Run(ctx context.Context) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
@@ -94,7 +94,9 @@ func (d *Dispatcher) Commit(ctx context.Context, order ledger.Order, preview boo
 		return receipt, nil
 	}
 	offers, err := d.ledger.Submit(ctx, order)
-	if err != nil {
+	if errors.Is(err, sqldb.ErrInDoubt) {
+		return nil, fmt.Errorf("look for the job %s before you send it again: %w", order.Job.GetJid(), err)
+	} else if err != nil {
 		return nil, fmt.Errorf("the job was not sent, because the ledger could not store it: %w", err)
 	}
 	d.Send(offers)
@@ -177,26 +179,14 @@ func (d *Dispatcher) sample(minions []string, count int) []string {
 	return picked
 }
 
-// Connected reports whether a minion has a stream open.
-func (d *Dispatcher) Connected(minion string) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.sessions[minion] != nil
-}
-
-// Present maps each minion that has a stream open to the address that it connects from.
-func (d *Dispatcher) Present() map[string]string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	addresses := make(map[string]string, len(d.sessions))
-	for minion, s := range d.sessions {
-		addresses[minion] = s.address
-	}
-	return addresses
-}
-
 // Send passes committed offers to the minions that are connected. The others get theirs when they connect.
 func (d *Dispatcher) Send(offers []ledger.Offer) {
+	if !d.ledger.Shared() { // else every master finds them in the ledger, this one too
+		d.push(offers)
+	}
+}
+
+func (d *Dispatcher) push(offers []ledger.Offer) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, offer := range offers {

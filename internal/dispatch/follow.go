@@ -2,10 +2,12 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -23,7 +25,7 @@ func (d *Dispatcher) FollowStates(ctx context.Context, jid job.ID, report func(*
 }
 
 func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, report func(*wire.TargetStatus) error) error {
-	if _, err := d.ledger.Job(jid); err != nil {
+	if _, err := d.ledger.Job(jid); err != nil && !errors.Is(err, sqldb.ErrUnavailable) {
 		return err
 	}
 	ticker := time.NewTicker(time.Second)
@@ -31,8 +33,11 @@ func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, r
 	open, revision := map[string]job.State{}, int64(0)
 	for {
 		changed := d.ledger.Changed()
-		targets, err := d.ledger.Targets(jid, revision)
-		if err != nil {
+		var targets []ledger.Target
+		if err := sqldb.Outlast(ctx, func() (err error) {
+			targets, err = d.ledger.Targets(jid, revision)
+			return err
+		}); err != nil {
 			return err
 		}
 		for _, target := range targets {
@@ -40,7 +45,7 @@ func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, r
 			if open[target.Minion] = target.State; !target.State.Open() {
 				delete(open, target.Minion)
 			}
-			if err := d.reportTarget(jid, target, withResults, report); err != nil {
+			if err := sqldb.Outlast(ctx, func() error { return d.reportTarget(jid, target, withResults, report) }); err != nil {
 				return err
 			}
 		}
@@ -52,7 +57,7 @@ func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, r
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-ticker.C:
-			if err := d.reportSilent(jid, open, report); err != nil {
+			if err := d.reportSilent(jid, open, report); err != nil && !errors.Is(err, sqldb.ErrUnavailable) {
 				return err
 			}
 		}

@@ -68,7 +68,9 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	// Joining comes before reading the ledger, so that no job falls between the two.
 	d.join(s)
 	defer d.leave(ctx, s)
-	offers, err := d.ledger.Connect(ctx, peer, ledger.Arrival{Started: s.started, Open: hello.GetOpen(), First: hello.GetFirst(), Grains: grains})
+	offers, err := d.ledger.Connect(ctx, peer, ledger.Arrival{
+		Started: s.started, Open: hello.GetOpen(), First: hello.GetFirst(), Grains: grains, Process: hello.GetProcess(), Address: s.address,
+	})
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func (d *Dispatcher) greet(s *session) (*wire.Hello, error) {
 	if err != nil {
 		return nil, err
 	}
-	if first.GetHello() == nil {
+	if first.GetHello() == nil || len(first.GetHello().GetProcess()) > 64 {
 		return nil, errors.New("a session starts with a hello")
 	}
 	// The greeting's own delay makes this late, which errs towards not running a stale job.

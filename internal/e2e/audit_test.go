@@ -99,7 +99,7 @@ type auditor struct {
 
 func (s *storm) audit(w *witness) []string {
 	a := auditor{storm: s, witness: w, jids: map[int]job.ID{}, tally: map[job.State]int{}}
-	a.book = testenv.Must(ledger.Open(s.ctx, s.Master.Path("data")))(s.t)
+	a.book = testenv.Must(ledger.Open(s.ctx, ledger.Place{Dir: s.Master.Path("data")}))(s.t)
 	defer a.book.Close()
 	for _, jid := range w.jobs {
 		if spec, err := a.book.Job(job.ID(jid)); err != nil {

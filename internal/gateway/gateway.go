@@ -127,6 +127,8 @@ func withCode(err error) error {
 		return status.Error(codes.Unauthenticated, err.Error())
 	case errors.Is(err, sqldb.ErrClosed):
 		return status.Error(codes.Unavailable, "the master is stopping")
+	case errors.Is(err, sqldb.ErrUnavailable):
+		return status.Error(codes.Unavailable, "the master cannot reach its ledger")
 	}
 	return err
 }

@@ -51,7 +51,7 @@ func (s Store) use(ctx context.Context,
 		} else if !errors.Is(err, client.ErrNoMaster) {
 			return nil, err
 		}
-		book, err := ledger.Open(ctx, s.Config.DataDir)
+		book, err := ledger.Open(ctx, ledger.PlaceOf(s.Config))
 		if err == nil {
 			defer book.Close()
 			return offline(book)

@@ -12,7 +12,7 @@ import (
 const (
 	// A connected minion that was offered a job in time has this much longer to say that it has it.
 	answerSlack = 10 * time.Second
-	// While jobs are open, the ledger notes this often that a master runs, so that Resume can measure an outage.
+	// While jobs are open, the ledger notes this often that a master runs, so that Join can measure an outage.
 	aliveInterval = 2 * time.Second
 )
 
@@ -45,10 +45,15 @@ func findDue(r sqldb.Reader, lostAfter time.Duration) (d due, err error) {
 // Advance does what the passing of time calls for: it ends the targets that were not reached, or whose
 // minions have been silent for lostAfter, and returns what batches can send next.
 func (l *Ledger) Advance(ctx context.Context, lostAfter time.Duration) (offers []Offer, err error) {
-	if d, err := findDue(l.db.Read(), lostAfter); err != nil || !d.alive && len(d.overdue)+len(d.batches) == 0 {
+	if d, err := findDue(l.db.Read(), lostAfter); err != nil || (!d.alive || l.Shared()) && len(d.overdue)+len(d.batches) == 0 {
 		return nil, err
 	}
 	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
+		if l.Shared() { // the database may just have come back
+			if err := l.noteAlive(tx); err != nil {
+				return err
+			}
+		}
 		d, err := findDue(tx.Reader, lostAfter)
 		for _, target := range d.overdue {
 			state := job.Lost
@@ -58,11 +63,11 @@ func (l *Ledger) Advance(ctx context.Context, lostAfter time.Duration) (offers [
 			err = errors.Join(err, giveUp(tx, target.JID, target.Minion, state))
 		}
 		for _, jid := range d.batches {
-			released, releaseErr := release(tx, jid)
+			released, releaseErr := l.release(tx, jid)
 			offers, err = append(offers, released...), errors.Join(err, releaseErr)
 		}
 		if d.alive {
-			err = errors.Join(err, markAlive(tx))
+			err = errors.Join(err, l.markBusy(tx))
 		}
 		return err
 	})

@@ -26,11 +26,16 @@ type Event struct {
 }
 
 func addEvent(tx sqldb.Tx, tag string, data *value.Map) error {
+	return addEventOnce(tx, "", tag, data)
+}
+
+// addEventOnce adds nothing if an event has this origin already, unless that is "".
+func addEventOnce(tx sqldb.Tx, origin, tag string, data *value.Map) error {
 	packed, err := wire.Pack(data)
 	if err != nil {
 		return err
 	}
-	return tx.Do(`INSERT INTO events (tag, at, data) VALUES ($1, $2, $3)`, tag, now(), packed)
+	return tx.Do(`INSERT INTO events (tag, at, data, origin) VALUES ($1, $2, $3, nullif($4, '')) ON CONFLICT DO NOTHING`, tag, now(), packed, origin)
 }
 
 // minionEvent wraps what a minion sent, so that the id beside it is always the master's word.
@@ -87,14 +92,19 @@ func (l *Ledger) Events(after int64, limit int) ([]Event, error) {
 func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000000") }
 
 // Tail hands each event that follows the given number to visit, in order, until that fails or ctx ends.
+// It waits for a database that is unavailable, and then repeats a visit that failed for that reason.
 func (l *Ledger) Tail(ctx context.Context, after int64, visit func(Event) error) error {
 	const page = 256
 	for {
 		changed := l.Changed()
-		events, err := l.Events(after, page)
+		var events []Event
+		err := sqldb.Outlast(ctx, func() (err error) {
+			events, err = l.Events(after, page)
+			return err
+		})
 		for _, event := range events {
 			if after = event.Seq; err == nil {
-				err = visit(event)
+				err = sqldb.Outlast(ctx, func() error { return visit(event) })
 			}
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {

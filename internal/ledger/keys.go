@@ -146,7 +146,8 @@ func forgetMinion(tx sqldb.Tx, minion string) error {
 		}
 		err = errors.Join(err, giveUp(tx, target.JID, minion, state))
 	}
-	return errors.Join(err, mineChanged(tx, minion, ""), addReport(tx, Report{Minion: minion}), tx.Do(`DELETE FROM minions WHERE id = $1`, minion))
+	return errors.Join(err, mineChanged(tx, minion, ""), addReport(tx, Report{Minion: minion}),
+		tx.Do(`DELETE FROM minions WHERE id = $1`, minion), tx.Do(`UPDATE ledger SET revocations = revocations + 1`))
 }
 
 // ErrNotAccepted says that a minion's key was revoked while its request was on its way.

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/testenv"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -18,7 +19,7 @@ import (
 
 const (
 	timeout   = 5 * time.Second
-	grace     = 30 * time.Second
+	grace     = ReconnectGrace
 	lostAfter = time.Hour
 )
 
@@ -26,13 +27,21 @@ const (
 type fixture struct {
 	*Ledger
 	t     *testing.T
-	dir   string
+	dir   Place
 	began time.Time
 }
 
 func withLedger(t *testing.T, test func(f *fixture)) {
+	t.Run("sqlite", func(t *testing.T) { withLedgerAt(t, Place{Dir: t.TempDir()}, test) })
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		withLedgerAt(t, Place{Dir: t.TempDir(), Postgres: testenv.NeedPostgres(t).Connection(), Lease: time.Hour}, test)
+	})
+}
+
+func withLedgerAt(t *testing.T, place Place, test func(f *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := &fixture{t: t, dir: t.TempDir(), began: time.Now()}
+		f := &fixture{t: t, dir: place, began: time.Now()}
 		f.Ledger = testenv.Must(Open(t.Context(), f.dir))(t)
 		defer func() { f.Close() }()
 		for _, id := range []string{"a", "b", "c"} {
@@ -90,10 +99,16 @@ func (f *fixture) pass(d time.Duration, wantOffers string) {
 }
 
 func (f *fixture) restart(outage time.Duration) {
+	if f.Shared() { // the database's clock does not follow the test's
+		testenv.Check(f.t, f.db.Write(f.t.Context(), func(tx sqldb.Tx) error {
+			at, err := tx.Now()
+			return errors.Join(err, tx.Do(`UPDATE ledger SET alive_at = $1`, at-outage.Milliseconds()))
+		}))
+	}
 	testenv.Check(f.t, f.Close())
 	time.Sleep(outage)
 	f.Ledger = testenv.Must(Open(f.t.Context(), f.dir))(f.t)
-	testenv.Check(f.t, f.Resume(f.t.Context(), grace))
+	testenv.Check(f.t, f.Join(f.t.Context(), ""))
 }
 
 func (f *fixture) wantStates(jid job.ID, want string) {

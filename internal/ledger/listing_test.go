@@ -19,7 +19,7 @@ func TestListingGoesOnPastAnUnreadableJob(t *testing.T) {
 		for range listingPage + 1 {
 			want = append(want, f.submit(Order{Minions: []string{"a"}}, "a"))
 		}
-		testenv.Check(t, f.db.Write(f.t.Context(), func(tx sqldb.Tx) error { return tx.Do(`UPDATE jobs SET spec = x'ff' WHERE jid = $1`, want[7]) }))
+		testenv.Check(f.t, f.db.Write(f.t.Context(), func(tx sqldb.Tx) error { return tx.Do(`UPDATE jobs SET spec = $2 WHERE jid = $1`, want[7]) }), []byte{0xff})
 		for listed, err := range f.NewestJobs() {
 			testenv.Check(f.t, err)
 			if got = append(got, listed.JID); listed.Fault != nil {
@@ -36,7 +36,7 @@ func TestListingGoesOnPastAnUnreadableJob(t *testing.T) {
 // finished job of 10,000 minions with 1,000 states each. The aim is under 50 ms.
 func BenchmarkOutcomeOfLargeJob(b *testing.B) {
 	const minions, states, failEvery = 10000, 1000, 100
-	l := testenv.Must(Open(b.Context(), b.TempDir()))(b)
+	l := testenv.Must(Open(b.Context(), Place{Dir: b.TempDir()}))(b)
 	defer l.Close()
 	order := Order{Job: &wire.Job{}, Timeout: timeout}
 	for i := range minions {

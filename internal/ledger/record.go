@@ -43,7 +43,7 @@ func (l *Ledger) Record(ctx context.Context, peer identity.Peer, jid job.ID, res
 			err = record(tx, jid, peer.ID, result, returnTag(jid, peer.ID))
 		}
 		if err == nil && inBatch {
-			offers, err = release(tx, jid)
+			offers, err = l.release(tx, jid)
 		}
 		return err
 	})

@@ -26,6 +26,26 @@ func (l *Ledger) Runs(state job.State) ([]job.ID, error) {
 		WHERE minion = $1 AND ended_at IS NULL AND state = $2 ORDER BY jid`, Master, state)
 }
 
+func (l *Ledger) ownerOf(order Order) int64 {
+	if order.onMaster() && !order.OnLeader {
+		return l.term
+	}
+	return 0
+}
+
+// Run is an open job of the masters' own.
+type Run struct {
+	JID   job.ID
+	State job.State
+}
+
+// OwnRuns lists the open jobs that are this master's to run, oldest first. The leader also has those of masters that are gone.
+func (l *Ledger) OwnRuns() ([]Run, error) {
+	return sqldb.All(l.db.Read(), `SELECT jid, state FROM targets INDEXED BY targets_open JOIN jobs USING (jid)
+		WHERE minion = $1 AND ended_at IS NULL AND (owner = $2 OR $3 AND owner NOT IN (SELECT term FROM masters)) ORDER BY jid`,
+		sqldb.Args(Master, l.term, l.Leading()), func(r *Run) []any { return []any{&r.JID, &r.State} })
+}
+
 // StartRun notes that the master is starting one of its own jobs.
 func (l *Ledger) StartRun(ctx context.Context, jid job.ID) error {
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
@@ -33,10 +53,13 @@ func (l *Ledger) StartRun(ctx context.Context, jid job.ID) error {
 	})
 }
 
-// FinishRun stores the result of one of the master's own jobs.
+// FinishRun stores the result of one of the master's own jobs, unless it has one.
 func (l *Ledger) FinishRun(ctx context.Context, spec *wire.Job, result *wire.Result) error {
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
 		jid := job.ID(spec.GetJid())
+		if open, err := tx.Get(`SELECT 1 FROM targets WHERE jid = $1 AND minion = $2 AND ended_at IS NULL`, sqldb.Args(jid, Master), new(int)); !open {
+			return err
+		}
 		return errors.Join(
 			record(tx, jid, Master, result, runTag(spec, "ret")),
 			tx.Do(`DELETE FROM plans WHERE jid = $1`, jid),

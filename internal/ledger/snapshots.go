@@ -30,7 +30,9 @@ func (t Tree) PutBlobs(ctx context.Context, blobs map[files.Hash][]byte) error {
 	}
 	return t.db.Write(ctx, func(tx sqldb.Tx) error {
 		for hash, content := range blobs {
-			if err := tx.Do(`INSERT INTO blobs (tree, hash, content) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, t.name, hash[:], content); err != nil {
+			err := tx.Do(`INSERT INTO blobs (tree, hash, content, stored_at) VALUES ($1, $2, $3, $4)
+				ON CONFLICT (tree, hash) DO UPDATE SET stored_at = $4`, t.name, hash[:], content, now())
+			if err != nil {
 				return err
 			}
 		}
@@ -69,7 +71,7 @@ func (t Tree) Snapshot(digest string) (*files.Manifest, error) {
 }
 
 // ExpireSnapshots deletes the snapshots that were last used before the given
-// time, and the blobs that no other needs. No scan may be under way.
+// time, and the blobs that no other needs. A newer blob stays, because another master may be in mid-scan.
 func (t Tree) ExpireSnapshots(ctx context.Context, before time.Time) error {
 	var expired int64
 	err := t.db.Write(ctx, func(tx sqldb.Tx) (err error) {
@@ -95,7 +97,7 @@ func (t Tree) ExpireSnapshots(ctx context.Context, before time.Time) error {
 	return t.db.Write(ctx, func(tx sqldb.Tx) (err error) {
 		for _, hash := range stored {
 			if _, ok := needed[files.Hash(hash)]; !ok && err == nil {
-				err = tx.Do(`DELETE FROM blobs WHERE tree = $1 AND hash = $2`, t.name, hash)
+				err = tx.Do(`DELETE FROM blobs WHERE tree = $1 AND hash = $2 AND stored_at < $3`, t.name, hash, before.UnixMilli())
 			}
 		}
 		return err

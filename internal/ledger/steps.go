@@ -17,7 +17,9 @@ func (l *Ledger) Plan(jid job.ID) (sealed []byte, err error) {
 
 // PutPlan stores an orchestration's sealed plan.
 func (l *Ledger) PutPlan(ctx context.Context, jid job.ID, sealed []byte) error {
-	return l.db.Write(ctx, func(tx sqldb.Tx) error { return tx.Do(`INSERT INTO plans (jid, plan) VALUES ($1, $2)`, jid, sealed) })
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		return tx.Do(`INSERT INTO plans (jid, plan) VALUES ($1, $2) ON CONFLICT DO NOTHING`, jid, sealed)
+	})
 }
 
 // Step is how far one step of an orchestration has come.

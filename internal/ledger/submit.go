@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -29,6 +30,8 @@ type Order struct {
 	Tracked bool
 	// Origin, if set, names the request, so that it is committed once. A repeat gets the first one's jid.
 	Origin string
+	// OnLeader has the leading master run one of the masters' own jobs, instead of this one.
+	OnLeader bool
 }
 
 // Offer is a job that is due to be sent to a minion.
@@ -73,10 +76,10 @@ func (l *Ledger) submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, tracked, changed_at, origin)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''))`,
+	err = tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, batch_size, batch_wait, failhard, tracked, changed_at, origin, owner)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''), $11)`,
 		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, order.Tracked, now(),
-		order.Origin)
+		order.Origin, l.ownerOf(order))
 	for _, minion := range order.Minions {
 		if err == nil {
 			err = tx.Do(`INSERT INTO targets (jid, minion, state) VALUES ($1, $2, $3)`, jid, minion, job.Pending)
@@ -92,10 +95,10 @@ func (l *Ledger) submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	}
 	event := value.MapOf("jid", jid, "tgt_type", spec.GetTargetType(), "tgt", spec.Tgt(), "user", spec.GetUser(),
 		"fun", spec.Fun(), "arg", spec.Arg(), "minions", order.Minions, "missing", order.Missing)
-	if err := errors.Join(addEvent(tx, "salt/job/"+string(jid)+"/new", event), markAlive(tx)); err != nil {
+	if err := errors.Join(addEvent(tx, "salt/job/"+string(jid)+"/new", event), l.markBusy(tx)); err != nil {
 		return nil, err
 	}
-	return release(tx, jid)
+	return l.release(tx, jid)
 }
 
 func nextID(tx sqldb.Tx) (job.ID, error) {
@@ -108,12 +111,12 @@ func nextID(tx sqldb.Tx) (job.ID, error) {
 }
 
 // release lets go as many of a job's held targets as its batch has room for, those that are connected first.
-func release(tx sqldb.Tx, jid job.ID) ([]Offer, error) {
+func (l *Ledger) release(tx sqldb.Tx, jid job.ID) ([]Offer, error) {
 	stored, err := loadJob(tx.Reader, jid)
 	if err != nil {
 		return nil, err
 	}
-	at, room := now(), -1 // no limit
+	at, room := now(), math.MaxInt32
 	if stored.batchSize > 0 {
 		var busy int
 		_, err = tx.Get(`SELECT count(*) FROM targets WHERE jid = $1 AND released_at IS NOT NULL AND (ended_at IS NULL OR ended_at > $2)`,
@@ -122,10 +125,14 @@ func release(tx sqldb.Tx, jid job.ID) ([]Offer, error) {
 			return nil, err
 		}
 	}
-	minions, err := sqldb.Column[string](tx.Reader, `UPDATE targets SET released_at = $2, deliver_by = $3 WHERE jid = $1 AND minion IN (
+	var count int64
+	if _, err := tx.Get(`UPDATE ledger SET releases = releases + 1 RETURNING releases`, nil, &count); err != nil {
+		return nil, err
+	}
+	minions, err := sqldb.Column[string](tx.Reader, `UPDATE targets SET released_at = $2, deliver_by = $3, released_in = $5 WHERE jid = $1 AND minion IN (
 			SELECT minion FROM targets LEFT JOIN minions ON id = minion
-			WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL ORDER BY connected DESC, minion LIMIT $4)
-		RETURNING minion`, jid, at, at+stored.window(), room)
+			WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL ORDER BY connected DESC NULLS LAST, minion LIMIT $4)
+		RETURNING minion`, jid, at, at+stored.window(), room, count)
 	offers := make([]Offer, len(minions))
 	for i, minion := range minions {
 		offers[i] = Offer{stored.spec, minion, time.UnixMilli(at), time.UnixMilli(at + stored.window()), stored.ttl > 0}
@@ -163,11 +170,12 @@ func loadJob(r sqldb.Reader, jid job.ID) (storedJob, error) {
 }
 
 // offerOf returns the zero Offer for a target that a batch still holds back, or whose time is up.
+// A minion that still counts as connected is coming from a master that has died, and gets the time that Advance gives it.
 func offerOf(r sqldb.Reader, jid job.ID, minion string) (Offer, error) {
 	var released, deliverBy int64
-	due, err := r.Get(`SELECT released_at, max(deliver_by, seen_at) FROM targets JOIN minions ON id = minion
-		WHERE jid = $1 AND minion = $2 AND max(deliver_by, seen_at) > $3`, sqldb.Args(jid, minion, now()), &released, &deliverBy)
-	if !due {
+	due, err := r.Get(`SELECT released_at, greatest(deliver_by + CASE WHEN connected THEN $3 ELSE 0 END, seen_at) FROM targets JOIN minions ON id = minion
+		WHERE jid = $1 AND minion = $2 AND released_at IS NOT NULL`, sqldb.Args(jid, minion, answerSlack.Milliseconds()), &released, &deliverBy)
+	if !due || deliverBy <= now() {
 		return Offer{}, err
 	}
 	stored, err := loadJob(r, jid)

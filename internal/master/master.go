@@ -3,11 +3,11 @@ package master
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -26,7 +26,6 @@ import (
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/gateway"
 	"github.com/brine-cm/brine/internal/gitfs"
-	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/orch"
@@ -37,28 +36,12 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
-const (
-	// salt-key holds the ledger for a moment while no master runs.
-	lockPatience   = 5 * time.Second
-	expiryInterval = time.Minute
-)
+const expiryInterval = time.Minute
 
-// Run is the master daemon. It keeps nothing only in memory, so it may as well be killed as stopped.
-func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
-	cluster, err := identity.LoadKey(filepath.Join(c.PKIDir, identity.ClusterKeyFile))
-	if err != nil {
-		return err
-	}
+// serve is one term of a master on the ledger.
+func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, book *ledger.Ledger, log *slog.Logger) error {
 	sealer, err := identity.NewSealer(cluster)
 	if err != nil {
-		return err
-	}
-	book, err := openLedger(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer book.Close()
-	if err := book.Resume(ctx, dispatch.ReconnectGrace); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(c.FileRoots, func(root config.Root) bool { return root.Env == "__env__" }) {
@@ -91,9 +74,11 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	}
 	runners := runner.New(services, orch.Module(services), auto.Module(), feeds.Module())
 	minions.Runners = runners
-	reactors, err := reactor.New(ctx, runners)
-	if err != nil {
-		return err
+	reactors := reactor.New(runners)
+	if book.Leading() { // so that a new reactor misses no minion's start
+		if err := reactors.Open(ctx); err != nil {
+			return err
+		}
 	}
 	commands := control.NewServer(control.Services{
 		Ledger: book, Dispatcher: dispatcher, Runners: runners,
@@ -115,10 +100,12 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return commands.Serve(socket) })
 	group.Go(func() error { return fleet.Serve(port) })
-	group.Go(func() error { return dispatcher.Run(ctx) })
+	group.Go(func() error { return book.Attend(ctx, logOutages(log)) })
+	group.Go(func() error { return dispatcher.Relay(ctx) })
 	group.Go(func() error { return runners.Run(ctx) })
-	group.Go(func() error { return runners.RunSchedule(ctx) })
-	group.Go(func() error { return reactors.Run(ctx) })
+	for _, duty := range []func(context.Context) error{dispatcher.Run, runners.RunSchedule, reactors.Run} {
+		group.Go(func() error { return asLeader(ctx, book, duty) })
+	}
 	group.Go(func() error { return auto.Run(ctx) })
 	group.Go(func() error { return feeds.Run(ctx) })
 	group.Go(func() error { return states.Git.Run(ctx) })
@@ -129,18 +116,6 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	commands.Stop()
 	fleet.Stop()
 	return group.Wait()
-}
-
-func openLedger(ctx context.Context, c *config.Master) (*ledger.Ledger, error) {
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(50 * time.Millisecond) {
-		book, err := ledger.Open(ctx, c.DataDir)
-		if !errors.Is(err, host.ErrLocked) {
-			return book, err
-		}
-		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("a master is already running on %s; give each master its own root_dir", c.DataDir)
-		}
-	}
 }
 
 // listen opens the socket first, so that whoever sees the port open can use the commands.
@@ -170,7 +145,7 @@ func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, log *slo
 		for _, tree := range trees {
 			err = errors.Join(err, tree.Expire(ctx))
 		}
-		if c.KeepJobs > 0 {
+		if c.KeepJobs > 0 && book.Leading() {
 			err = errors.Join(err, book.Expire(ctx, time.Now().Add(-c.KeepJobs)))
 		}
 		if err != nil && ctx.Err() == nil {

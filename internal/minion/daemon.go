@@ -2,6 +2,7 @@ package minion
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,6 +33,7 @@ type daemon struct {
 	*agent
 	book      *journal.Journal
 	began     time.Time
+	process   string
 	sessions  []*session
 	tasks     sync.WaitGroup
 	launcher  launcher
@@ -42,7 +44,7 @@ type daemon struct {
 
 // Run is the minion daemon. When ctx ends it returns, and leaves the processes of its jobs running.
 func Run(ctx context.Context, c *config.Minion, log *slog.Logger) error {
-	d := &daemon{began: time.Now()}
+	d := &daemon{began: time.Now(), process: rand.Text()}
 	if err := identity.CheckMinionID(c.ID); err != nil {
 		return c.Errorf("id", "%w", err)
 	}

@@ -163,7 +163,7 @@ func (c *conversation) greet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted, StartGrains: c.daemon.startGrains(ctx)}
+	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted, Process: c.daemon.process, StartGrains: c.daemon.startGrains(ctx)}
 	for _, key := range append(keys, c.daemon.refused.keys()...) {
 		if c.mark(key); key.Ledger == c.ledger {
 			hello.Open = append(hello.Open, string(key.JID))

@@ -41,7 +41,7 @@ func (a masterArgs) plan(kind string) decl.Plan {
 				args := value.Args{Positional: a.Arg, Named: a.Kwarg.Clone()}
 				args.Named.Update(a.Other)
 				spec, err := r.NewJob(r.requester, strings.ToLower(kind)+"."+a.Name, args)
-				return ledger.OnMaster(spec), err
+				return r.Order(spec), err
 			})
 			if err != nil {
 				return err

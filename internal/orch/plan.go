@@ -9,6 +9,7 @@ import (
 	"github.com/brine-cm/brine/internal/compile"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -65,7 +66,11 @@ func (o options) graph(env *decl.Env, high *compile.High) (*compile.Graph, error
 // plan renders the orchestration and stores it, or else takes it up as it was stored.
 func (r *run) plan(ctx context.Context, env *decl.Env, o options, load loader) (*compile.Graph, error) {
 	label := "plan/" + string(r.jid)
-	sealed, err := r.Ledger.Plan(r.jid)
+	var sealed []byte
+	err := sqldb.Outlast(ctx, func() (err error) {
+		sealed, err = r.Ledger.Plan(r.jid)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

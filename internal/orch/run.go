@@ -14,6 +14,7 @@ import (
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/secret"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -87,11 +88,14 @@ var errNoMinions = errors.New("No minions returned")
 // await starts a step's job, or finds the one that it started before, and waits for its targets.
 func (r *run) await(ctx context.Context, w decl.Writer, report *decl.Report, patience runner.Patience, order func() (ledger.Order, error)) ([]*wire.TargetStatus, error) {
 	name := r.attempt(w.State)
-	step, err := r.Ledger.Step(r.jid, r.secrets.Alias(name))
-	if err != nil {
-		return nil, err
-	}
-	child, err := order()
+	var step ledger.Step
+	var child ledger.Order
+	err := sqldb.Outlast(ctx, func() (err error) {
+		if step, err = r.Ledger.Step(r.jid, r.secrets.Alias(name)); err == nil {
+			child, err = order()
+		}
+		return err
+	})
 	if !step.Resumed {
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -50,7 +51,10 @@ func (a waitArgs) wait(ctx context.Context, w decl.Writer, report *decl.Report) 
 		if !glob.Match(a.Tag, event.Tag) {
 			return nil
 		}
-		data, _ := r.Ledger.EventData(event) // one that cannot be read is for nobody
+		data, err := r.Ledger.EventData(event)
+		if errors.Is(err, sqldb.ErrUnavailable) { // any other that cannot be read is for nobody
+			return err
+		}
 		id := cmp.Or(data.Text(a.Key), data.Map("data").Text(a.Key))
 		if i := slices.Index(unseen, id); i >= 0 {
 			seen.Append(value.String(id))

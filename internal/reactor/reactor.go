@@ -3,7 +3,9 @@
 package reactor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -26,12 +29,13 @@ type reactor struct {
 
 // Reactors are all of a master's.
 type Reactors struct {
-	runners *runner.Runners
-	all     []*reactor
+	runners  *runner.Runners
+	all      []*reactor
+	patterns []string
 }
 
-// New reads the setting "reactor". A reactor that is new starts from now.
-func New(ctx context.Context, runners *runner.Runners) (*Reactors, error) {
+// New reads the setting "reactor".
+func New(runners *runner.Runners) *Reactors {
 	r := &Reactors{runners: runners}
 	var patterns []string
 	for _, item := range runners.Config.Reactors {
@@ -53,15 +57,24 @@ func New(ctx context.Context, runners *runner.Runners) (*Reactors, error) {
 			}
 		}
 	}
-	positions, err := runners.Ledger.OpenCursors(ctx, patterns)
+	r.patterns = patterns
+	return r
+}
+
+// Open finds each reactor's place in the event log. One that is new starts from now.
+func (r *Reactors) Open(ctx context.Context) error {
+	positions, err := r.runners.Ledger.OpenCursors(ctx, r.patterns)
 	for _, one := range r.all {
 		one.last = positions[one.pattern]
 	}
-	return r, err
+	return err
 }
 
-// Run answers events until ctx ends. A slow or broken reactor holds up no other.
+// Run answers events until ctx ends. A slow or broken reactor holds up no other. Only the leading master runs them.
 func (r *Reactors) Run(ctx context.Context) error {
+	if r.runners.Persist(ctx, "cannot start the reactors", func() error { return r.Open(ctx) }) != nil {
+		return nil
+	}
 	var running sync.WaitGroup
 	for _, one := range r.all {
 		running.Go(func() {
@@ -81,11 +94,12 @@ func (r *Reactors) visit(ctx context.Context, one *reactor, event ledger.Event) 
 		return nil
 	}
 	var orders []ledger.Order
+	var outage error
 	if matches {
-		orders = r.answer(ctx, one, event)
+		orders, outage = r.answer(ctx, one, event)
 	}
-	if ctx.Err() != nil {
-		return ctx.Err() // the answer may be incomplete
+	if err := cmp.Or(ctx.Err(), outage); err != nil {
+		return err // the answer may be incomplete
 	}
 	offers, err := r.runners.Ledger.React(ctx, one.pattern, event.Seq, orders)
 	if err == nil {
@@ -96,8 +110,12 @@ func (r *Reactors) visit(ctx context.Context, one *reactor, event ledger.Event) 
 }
 
 // answer reports each file or reaction that fails in one line, and goes on with the others.
-func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event) (orders []ledger.Order) {
+func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event) (orders []ledger.Order, outage error) {
 	report := func(err error) {
+		if errors.Is(err, sqldb.ErrUnavailable) {
+			outage = err
+			return
+		}
 		for _, cause := range firstLines(err) {
 			if ctx.Err() == nil {
 				r.runners.Log.Error("a reactor failed: "+cause, "tag", event.Tag)
@@ -107,7 +125,7 @@ func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event)
 	data, err := r.runners.Ledger.EventData(event)
 	if err != nil {
 		report(err)
-		return nil
+		return nil, outage
 	}
 	for _, file := range one.files {
 		reactions, err := r.render(ctx, file, event.Tag, data)
@@ -122,7 +140,7 @@ func (r *Reactors) answer(ctx context.Context, one *reactor, event ledger.Event)
 			}
 		}
 	}
-	return orders
+	return orders, outage
 }
 
 // firstLines has one line for each of the faults that err joins.

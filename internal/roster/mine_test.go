@@ -19,7 +19,7 @@ import (
 )
 
 func newMineRoster(t testing.TB) *Roster {
-	book := testenv.Must(ledger.Open(t.Context(), t.TempDir()))(t)
+	book := testenv.Must(ledger.Open(t.Context(), ledger.Place{Dir: t.TempDir()}))(t)
 	t.Cleanup(func() { book.Close() })
 	sealer := testenv.Must(identity.NewSealer(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))))(t)
 	return New(&config.Master{}, book, sealer, nil, slog.New(slog.DiscardHandler))

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/keyring"
+	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/version"
 	"github.com/brine-cm/brine/internal/wire"
@@ -39,6 +40,10 @@ func (s *Services) manageModule() decl.Module {
 			Name: "manage.present", Doc: "List the minions that are connected, without sending them a job.",
 			Traits: decl.Traits{Aliases: []string{"manage.list_state", "manage.alived", "manage.allowed", "manage.joined", "manage.reaped"}},
 			Run:    s.present,
+		},
+		&decl.Query[decl.NoArgs, []ledger.Member]{
+			Name: "manage.masters", Doc: "List the masters that use the ledger.",
+			Run: func(context.Context, decl.Reader, decl.NoArgs) ([]ledger.Member, error) { return s.Ledger.Masters() },
 		},
 		&decl.Query[presenceArgs, []string]{
 			Name: "manage.not_present", Doc: "List the accepted minions that are not connected, without sending a job.",
@@ -134,7 +139,10 @@ func (a presenceArgs) excludes(minion string) bool {
 }
 
 func (s *Services) present(_ context.Context, _ decl.Reader, a presenceArgs) (value.Value, error) {
-	addresses := s.Dispatcher.Present()
+	addresses, err := s.Ledger.Present()
+	if err != nil {
+		return nil, err
+	}
 	minions := slices.DeleteFunc(slices.Sorted(maps.Keys(addresses)), a.excludes)
 	if !a.ShowIP {
 		return value.Strings(minions), nil

@@ -18,6 +18,7 @@ import (
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/secret"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -36,10 +37,11 @@ type Runners struct {
 
 // New returns the built-in runner and wheel functions, and the runners in more.
 func New(s *Services, more ...decl.Module) *Runners {
-	return &Runners{s, map[string]*decl.Registry{
+	s.runners = &Runners{s, map[string]*decl.Registry{
 		"runner": decl.NewRegistry(append(s.runnerModules(), more...)...),
 		"wheel":  decl.NewRegistry(s.wheelModules()...),
 	}}
+	return s.runners
 }
 
 // Find returns a function by a name such as "runner.jobs.active".
@@ -87,6 +89,15 @@ func (s *Services) ownJob(spec *wire.Job) *wire.Job {
 	return spec
 }
 
+// Order returns the order for a job that NewJob described.
+func (s *Services) Order(spec *wire.Job) ledger.Order {
+	order := ledger.OnMaster(spec)
+	if f, err := s.runners.Find(value.Str(spec.Fun())); err == nil {
+		order.OnLeader = f.OnLeader
+	}
+	return order
+}
+
 // Start answers a Query at once, unless async is set. Anything else becomes a job, with the origin of ledger.Order.
 func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool, origin string) (*wire.RunReply, error) {
 	if len(spec.GetCalls()) != 1 || spec.GetCompound() {
@@ -101,7 +112,7 @@ func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool, origin 
 		result := r.call(ctx, spec, slog.New(warnings), nil) // nothing keeps the answer
 		return &wire.RunReply{Result: result, Warnings: warnings.lines}, nil
 	}
-	order := ledger.OnMaster(r.ownJob(spec))
+	order := r.Order(r.ownJob(spec))
 	order.Origin = origin
 	if _, err := r.Ledger.Submit(ctx, order); err != nil {
 		return nil, fmt.Errorf("the job was not started, because the ledger could not store it: %w", err)
@@ -158,46 +169,40 @@ func (r *Runners) invoke(ctx context.Context, spec *wire.Job, log *slog.Logger) 
 	return env.Call(ctx, decl.FromCommandLine, function, args)
 }
 
-// Run starts the ledger's pending jobs until ctx ends. It first takes up those that an earlier master left running.
+// Run starts this master's pending jobs until ctx ends. It also takes up those that another master left running.
 func (r *Runners) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
-	slots := make(chan struct{}, maxRunning)
-	start := func(jid job.ID, resumed bool) {
-		running.Go(func() {
-			r.perform(ctx, jid, resumed)
-			if !resumed {
-				<-slots
-			}
-		})
-	}
-	left, err := r.Ledger.Runs(job.Running)
-	if err != nil {
-		return err
-	}
-	for _, jid := range left {
-		start(jid, true)
-	}
+	active, ended := map[job.ID]bool{}, make(chan job.ID)
 	for ctx.Err() == nil {
 		changed := r.Ledger.Changed()
-		pending, err := r.Ledger.Runs(job.Pending)
-		for _, jid := range pending {
-			select {
-			case slots <- struct{}{}:
-			case <-ctx.Done():
-				return nil
+		runs, err := r.Ledger.OwnRuns()
+		for _, run := range runs {
+			resumed := run.State == job.Running
+			if active[run.JID] || !resumed && len(active) >= maxRunning {
+				continue
 			}
-			if err = r.Ledger.StartRun(ctx, jid); err != nil {
-				<-slots
-				break
+			if !resumed {
+				if err = r.Ledger.StartRun(ctx, run.JID); err != nil {
+					break
+				}
 			}
-			start(jid, false)
+			active[run.JID] = true
+			running.Go(func() {
+				r.perform(ctx, run.JID, resumed)
+				select {
+				case ended <- run.JID:
+				case <-ctx.Done():
+				}
+			})
 		}
 		if err != nil {
 			r.Pause(ctx, "cannot start the master's jobs", err)
 			continue
 		}
 		select {
+		case jid := <-ended:
+			delete(active, jid)
 		case <-changed:
 		case <-ctx.Done():
 		}
@@ -207,7 +212,11 @@ func (r *Runners) Run(ctx context.Context) error {
 
 // perform leaves a job open if the master is stopping, so that the next master treats it as after a crash.
 func (r *Runners) perform(ctx context.Context, jid job.ID, resumed bool) {
-	spec, err := r.Ledger.Job(jid)
+	var spec *wire.Job
+	err := sqldb.Outlast(ctx, func() (err error) {
+		spec, err = r.Ledger.Job(jid)
+		return err
+	})
 	var result *wire.Result
 	if err != nil || len(spec.GetCalls()) != 1 {
 		r.Log.Error("cannot read one of the master's jobs", "jid", jid, "error", err)

@@ -29,6 +29,8 @@ type Services struct {
 	// Modules are the execution functions and states, which the master can run on itself.
 	Modules *decl.Registry
 	Log     *slog.Logger
+
+	runners *Runners // set by New
 }
 
 // LocalEnv returns the Env of a job on the master's own machine, in which the registry's functions can be called.

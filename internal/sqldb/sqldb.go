@@ -1,4 +1,7 @@
 // Package sqldb opens a SQL database and runs transactions on it. It is the only importer of SQL drivers.
+//
+// Queries and migrations are written once, in what SQLite and PostgreSQL have in common, and with greatest() and
+// INDEXED BY. On both, transactions that write are serial.
 package sqldb
 
 import (
@@ -7,20 +10,41 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 )
 
 const maxReaders = 4
 
+var (
+	// ErrUnavailable says that the database's server cannot be used for now.
+	ErrUnavailable = errors.New("the ledger's database is unavailable")
+	// ErrInDoubt comes with ErrUnavailable if the server was lost during a commit.
+	ErrInDoubt = errors.New("the change may or may not have been stored")
+)
+
+// engine is what differs between the databases.
+type engine interface {
+	translate(query string) string
+	arguments([]any) []any
+	// bound limits how long one statement takes.
+	bound() (_ context.Context, cancel func())
+	// explain marks the errors that are ErrUnavailable.
+	explain(error) error
+	begin(Tx) error
+	commit(Tx) error
+	now(Reader) (millis int64, _ error)
+}
+
 // DB has one writer, which commits waiting transactions together, and a few readers.
 type DB struct {
+	engine  engine
 	pool    *sql.DB
 	readers Reader
+	guard   atomic.Pointer[func(Tx) error]
 	writes  chan *write
 	closing chan struct{}
 	closed  chan struct{}
@@ -29,40 +53,45 @@ type DB struct {
 	committed chan struct{}
 }
 
-// Open opens or creates the SQLite database at path, and applies the numbered
-// migrations that it lacks. One from a newer release is refused untouched.
-func Open(ctx context.Context, path string, migrations fs.FS) (*DB, error) {
-	// SQLite gives its other files this one's permissions.
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	file.Close()
-	options := url.Values{"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)"}}
-	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
-	if err != nil {
-		return nil, err
-	}
+func start(pool *sql.DB, e engine) *DB {
 	pool.SetMaxOpenConns(1 + maxReaders)
 	pool.SetMaxIdleConns(1 + maxReaders)
-	var conn *sql.Conn
-	if err = migrate(ctx, pool, migrations); err == nil {
-		conn, err = pool.Conn(ctx)
-	}
-	if err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("opening %s: %w", path, err)
-	}
 	db := &DB{
-		pool: pool, readers: Reader{statements: &statements{on: pool}}, writes: make(chan *write),
+		engine: e, pool: pool, readers: Reader{statements: &statements{engine: e, on: pool}}, writes: make(chan *write),
 		closing: make(chan struct{}), closed: make(chan struct{}), committed: make(chan struct{}),
 	}
-	go db.writeLoop(conn)
-	return db, nil
+	go db.writeLoop()
+	return db
 }
 
-func migrate(ctx context.Context, pool *sql.DB, migrations fs.FS) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, migrations)
+// Shared reports whether other processes may write to the database too.
+func (db *DB) Shared() bool {
+	_, shared := db.engine.(*postgres)
+	return shared
+}
+
+// Outlast tries again for as long as the error is ErrUnavailable, or until ctx ends.
+func Outlast(ctx context.Context, try func() error) error {
+	for {
+		if err := try(); !errors.Is(err, ErrUnavailable) {
+			return err
+		} else if !pause(ctx, pollInterval/2) {
+			return ctx.Err()
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) (completed bool) {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func migrate(ctx context.Context, dialect goose.Dialect, pool *sql.DB, migrations fs.FS) error {
+	provider, err := goose.NewProvider(dialect, pool, migrations)
 	if err != nil {
 		return err
 	}
@@ -103,17 +132,19 @@ func (db *DB) announce() {
 
 // statements prepares each query once.
 type statements struct {
+	engine
 	on interface {
 		PrepareContext(context.Context, string) (*sql.Stmt, error)
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
 	}
 	prepared sync.Map
 }
 
-func (s *statements) get(query string) (*sql.Stmt, error) {
+func (s *statements) get(ctx context.Context, query string) (*sql.Stmt, error) {
 	if known, ok := s.prepared.Load(query); ok {
 		return known.(*sql.Stmt), nil
 	}
-	statement, err := s.on.PrepareContext(context.Background(), query)
+	statement, err := s.on.PrepareContext(ctx, s.translate(query))
 	if err == nil {
 		s.prepared.Store(query, statement)
 	}
@@ -128,23 +159,33 @@ type Reader struct {
 
 // run refuses every statement of a write after one has failed. SQLite may have ended the
 // transaction, as it does on a full disk, and would then commit each later statement by itself.
-func (r Reader) run(query string, use func(*sql.Stmt) error) error {
+func (r Reader) run(query string, args []any, use func(context.Context, *sql.Stmt, []any) error) error {
 	if r.failure != nil && *r.failure != nil {
 		return *r.failure
 	}
-	statement, err := r.statements.get(query)
+	ctx, cancel := r.statements.bound()
+	defer cancel()
+	statement, err := r.statements.get(ctx, query)
 	if err == nil {
-		err = use(statement)
+		err = use(ctx, statement, r.statements.arguments(args))
 	}
-	if r.failure != nil && !errors.Is(err, sql.ErrNoRows) {
+	if err == nil || errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	if err = r.statements.explain(err); r.failure != nil {
 		*r.failure = err
 	}
 	return err
 }
 
+// Now returns the database's own time, in milliseconds since 1970.
+func (r Reader) Now() (int64, error) { return r.statements.now(r) }
+
 // Get scans one row into dest, and reports whether there was one.
 func (r Reader) Get(query string, args []any, dest ...any) (bool, error) {
-	err := r.run(query, func(statement *sql.Stmt) error { return statement.QueryRow(args...).Scan(dest...) })
+	err := r.run(query, args, func(ctx context.Context, statement *sql.Stmt, args []any) error {
+		return statement.QueryRowContext(ctx, args...).Scan(dest...)
+	})
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
@@ -156,8 +197,8 @@ func Args(args ...any) []any { return args }
 
 // All returns every row, each scanned into the fields that columns points to.
 func All[T any](r Reader, query string, args []any, columns func(*T) []any) (all []T, _ error) {
-	err := r.run(query, func(statement *sql.Stmt) error {
-		rows, err := statement.Query(args...)
+	err := r.run(query, args, func(ctx context.Context, statement *sql.Stmt, args []any) error {
+		rows, err := statement.QueryContext(ctx, args...)
 		if err != nil {
 			return err
 		}

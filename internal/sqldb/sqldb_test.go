@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/brine-cm/brine/internal/testenv"
 )
@@ -32,12 +34,39 @@ func wantNumbers(t *testing.T, db *DB, want ...int) {
 }
 
 func TestFailedWriteLeavesItsGroupAlone(t *testing.T) {
-	db := testenv.Must(Open(t.Context(), filepath.Join(t.TempDir(), "db"), migrations(false)))(t)
+	t.Run("sqlite", func(t *testing.T) {
+		testFailedWrite(t, testenv.Must(Open(t.Context(), filepath.Join(t.TempDir(), "db"), migrations(false)))(t), "UNIQUE")
+	})
+	t.Run("postgres", func(t *testing.T) {
+		testFailedWrite(t, testenv.Must(OpenPostgres(t.Context(), testenv.NeedPostgres(t).Connection(), time.Minute, migrations(false)))(t), "unique")
+	})
+}
+
+func TestPostgresOutageIsNamedAndOutlasted(t *testing.T) {
+	server := testenv.NeedPostgres(t)
+	db := testenv.Must(OpenPostgres(t.Context(), server.Connection(), time.Minute, migrations(true)))(t)
 	defer db.Close()
-	conn := testenv.Must(db.pool.Conn(t.Context()))(t)
-	defer conn.Close()
+	testenv.Check(t, db.Write(t.Context(), insert(1)))
+	wantNumbers(t, db, 1)
+	server.Stop()
+	_, readErr := Column[int](db.Read(), `SELECT n FROM numbers ORDER BY n`)
+	for _, err := range []error{readErr, db.Write(t.Context(), insert(2))} {
+		if !errors.Is(err, ErrUnavailable) || strings.Contains(err.Error(), testenv.PostgresPassword) {
+			t.Errorf("while the server was down, the error was: %v", err)
+		}
+	}
+	server.Start()
+	testenv.Check(t, db.Write(t.Context(), insert(3)))
+	wantNumbers(t, db, 1, 3)
+	_, err := OpenPostgres(t.Context(), server.Connection(), time.Minute, migrations(false))
+	testenv.WantError(t, err, "upgrade Brine")
+}
+
+func testFailedWrite(t *testing.T, db *DB, duplicate string) {
+	defer db.Close()
 	// These writes are all waiting before the first begins, so they form one group.
-	waiting := &DB{writes: make(chan *write, 3)}
+	waiting := writer{DB: &DB{engine: db.engine, pool: db.pool, writes: make(chan *write, 3)}}
+	defer waiting.disconnect()
 	group := []*write{
 		{body: insert(1)},
 		{body: func(tx Tx) error { return errors.Join(insert(2)(tx), errors.New("changed its mind")) }},
@@ -48,14 +77,14 @@ func TestFailedWriteLeavesItsGroupAlone(t *testing.T) {
 		waiting.writes <- w
 	}
 	for next := group[0]; next != nil; {
-		testenv.Must(waiting.commitGroup(Tx{Reader{statements: &statements{on: conn}}}, next))(t)
+		testenv.Must(waiting.commitGroup(next))(t)
 		if next = nil; len(waiting.writes) > 0 { // a slow machine ends a group early
 			next = <-waiting.writes
 		}
 	}
 	testenv.Check(t, errors.Join(group[0].err, group[3].err))
 	testenv.WantError(t, group[1].err, "changed its mind")
-	testenv.WantError(t, group[2].err, "UNIQUE")
+	testenv.WantError(t, group[2].err, duplicate)
 	wantNumbers(t, db, 1, 4)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"time"
 )
@@ -22,8 +23,8 @@ type Tx struct{ Reader }
 
 // Exec runs a statement, and returns how many rows it changed.
 func (tx Tx) Exec(query string, args ...any) (changed int64, err error) {
-	err = tx.run(query, func(statement *sql.Stmt) error {
-		result, err := statement.Exec(args...)
+	err = tx.run(query, args, func(ctx context.Context, statement *sql.Stmt, args []any) error {
+		result, err := statement.ExecContext(ctx, args...)
 		if err == nil {
 			changed, err = result.RowsAffected()
 		}
@@ -38,6 +39,16 @@ func (tx Tx) Do(query string, args ...any) error {
 	return err
 }
 
+// script runs several statements without arguments in one exchange.
+func (tx Tx) script(text string) error {
+	ctx, cancel := tx.statements.bound()
+	defer cancel()
+	if _, err := tx.statements.on.ExecContext(ctx, text); err != nil {
+		return tx.statements.explain(err)
+	}
+	return nil
+}
+
 type write struct {
 	body func(Tx) error
 	err  error
@@ -45,7 +56,7 @@ type write struct {
 }
 
 // Write runs body as a transaction, and returns once it is on disk or has been
-// undone. Once begun it is not cancelled, so an error always means that nothing was written.
+// undone. Once begun it is not cancelled, so any error but ErrInDoubt means that nothing was written.
 func (db *DB) Write(ctx context.Context, body func(Tx) error) error {
 	w := &write{body: body, done: make(chan struct{})}
 	select {
@@ -59,49 +70,92 @@ func (db *DB) Write(ctx context.Context, body func(Tx) error) error {
 	}
 }
 
-func (db *DB) writeLoop(conn *sql.Conn) {
+// Guard makes every later write depend on a check, which runs first in its transaction.
+func (db *DB) Guard(check func(Tx) error) { db.guard.Store(&check) }
+
+// writer is the connection that writes. It has none after a failure, until it next needs one.
+type writer struct {
+	*DB
+	conn *sql.Conn
+	tx   Tx
+}
+
+func (db *DB) writeLoop() {
 	defer close(db.closed)
-	defer conn.Close()
-	tx := Tx{Reader{statements: &statements{on: conn}}}
+	w := writer{DB: db}
+	defer w.disconnect()
 	for {
 		select {
 		case <-db.closing:
 			return
 		case first := <-db.writes:
-			group, err := db.commitGroup(tx, first)
+			group, err := w.commitGroup(first)
 			if err == nil {
 				db.announce()
 			} else {
-				_ = tx.Do("ROLLBACK") // SQLite may have done so already
+				w.disconnect() // which undoes the transaction, in whatever state it is
 			}
-			for _, w := range group {
-				if w.err == nil {
-					w.err = err
-				}
-				close(w.done)
+			for _, one := range group {
+				one.err = cmp.Or(one.err, err)
+				close(one.done)
 			}
 		}
 	}
 }
 
-func (db *DB) commitGroup(tx Tx, next *write) ([]*write, error) {
-	group, began := []*write{next}, time.Now()
-	if err := tx.Do("BEGIN IMMEDIATE"); err != nil {
-		return group, err
+func (w *writer) disconnect() {
+	if w.conn != nil {
+		w.tx.statements.prepared.Range(func(_, statement any) bool {
+			_ = statement.(*sql.Stmt).Close() // its connection is about to go
+			return true
+		})
+		discard(w.conn)
+		w.conn = nil
 	}
-	for {
-		if err := runAlone(tx, next); err != nil {
+}
+
+// discard closes a connection instead of returning it to its pool.
+func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
+
+func (w *writer) begin() (err error) {
+	if w.conn != nil && w.engine.begin(w.tx) != nil {
+		w.disconnect() // the server may have restarted since the last write
+	}
+	if w.conn == nil {
+		ctx, cancel := w.engine.bound()
+		defer cancel()
+		if w.conn, err = w.pool.Conn(ctx); err != nil {
+			return w.engine.explain(err)
+		}
+		w.tx = Tx{Reader{statements: &statements{engine: w.engine, on: w.conn}}}
+		err = w.engine.begin(w.tx)
+	}
+	if guard := w.guard.Load(); guard != nil && err == nil {
+		err = (*guard)(w.tx)
+	}
+	return err
+}
+
+func (w *writer) commitGroup(next *write) ([]*write, error) {
+	group, err := []*write{next}, w.begin()
+	for began := time.Now(); ; group = append(group, next) {
+		// Those that waited for a database which is down all fail together.
+		if err == nil {
+			if err := runAlone(w.tx, next); err != nil {
+				return group, err
+			}
+		}
+		if len(group) < maxGroup && time.Since(began) <= maxGroupTime {
+			select {
+			case next = <-w.writes:
+				continue
+			default:
+			}
+		}
+		if err != nil {
 			return group, err
 		}
-		if len(group) == maxGroup || time.Since(began) > maxGroupTime {
-			return group, tx.Do("COMMIT")
-		}
-		select {
-		case next = <-db.writes:
-			group = append(group, next)
-		default:
-			return group, tx.Do("COMMIT")
-		}
+		return group, w.engine.commit(w.tx)
 	}
 }
 

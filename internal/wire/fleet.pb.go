@@ -465,6 +465,7 @@ type Hello struct {
 	Open          []string               `protobuf:"bytes,3,rep,name=open,proto3" json:"open,omitempty"`                                  // this ledger's jobs that are in the journal and not acknowledged
 	First         bool                   `protobuf:"varint,4,opt,name=first,proto3" json:"first,omitempty"`                               // this process has not greeted this master before
 	StartGrains   []byte                 `protobuf:"bytes,5,opt,name=start_grains,json=startGrains,proto3" json:"start_grains,omitempty"` // packed map, for the start event
+	Process       string                 `protobuf:"bytes,15,opt,name=process,proto3" json:"process,omitempty"`                           // the same for each master that this process greets, and for no other process
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -532,6 +533,13 @@ func (x *Hello) GetStartGrains() []byte {
 		return x.StartGrains
 	}
 	return nil
+}
+
+func (x *Hello) GetProcess() string {
+	if x != nil {
+		return x.Process
+	}
+	return ""
 }
 
 type Progress struct {
@@ -1624,7 +1632,7 @@ const file_fleet_proto_rawDesc = "" +
 	"\x05hello\x18\x01 \x01(\v2\x0f.brine.v1.HelloH\x00R\x05hello\x120\n" +
 	"\bprogress\x18\x02 \x01(\v2\x12.brine.v1.ProgressH\x00R\bprogress\x12*\n" +
 	"\x06return\x18\x03 \x01(\v2\x10.brine.v1.ReturnH\x00R\x06returnB\t\n" +
-	"\amessage\"\x91\x01\n" +
+	"\amessage\"\xab\x01\n" +
 	"\x05Hello\x12\x1e\n" +
 	"\n" +
 	"capability\x18\x01 \x01(\rR\n" +
@@ -1632,7 +1640,8 @@ const file_fleet_proto_rawDesc = "" +
 	"\tuptime_ms\x18\x02 \x01(\x03R\buptimeMs\x12\x12\n" +
 	"\x04open\x18\x03 \x03(\tR\x04open\x12\x14\n" +
 	"\x05first\x18\x04 \x01(\bR\x05first\x12!\n" +
-	"\fstart_grains\x18\x05 \x01(\fR\vstartGrains\"D\n" +
+	"\fstart_grains\x18\x05 \x01(\fR\vstartGrains\x12\x18\n" +
+	"\aprocess\x18\x0f \x01(\tR\aprocess\"D\n" +
 	"\bProgress\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x10\n" +

@@ -14,7 +14,7 @@ CREATE TABLE minion_keys (
     PRIMARY KEY (minion, public_key)
 ) WITHOUT ROWID;
 -- An id has one key of its own, and the latest other key that claimed it.
-CREATE UNIQUE INDEX minion_keys_owner ON minion_keys (minion, status = 'denied');
+CREATE UNIQUE INDEX minion_keys_owner ON minion_keys (minion, (status = 'denied'));
 CREATE INDEX minion_keys_status ON minion_keys (status, minion);
 
 -- One row for each accepted key.
