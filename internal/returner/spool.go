@@ -124,7 +124,8 @@ type sender struct {
 	name     string
 	send     func(context.Context, string, *value.Map) error
 	failed   []string // in the order of their next attempts
-	failures int
+	failures int      // in a row
+	logged   bool     // since no result was last waiting
 }
 
 func (s *sender) run(ctx context.Context, woken <-chan struct{}) {
@@ -161,7 +162,8 @@ func (s *sender) try(ctx context.Context, file string) bool {
 		err = s.send(ctx, s.name, ret)
 	}
 	if err != nil && !errors.Is(err, ErrRefused) {
-		if len(s.failed) == 0 && s.failures == 0 && ctx.Err() == nil {
+		if !s.logged && ctx.Err() == nil {
+			s.logged = true
 			s.log.Error("a returner did not take a result, and will be retried", "returner", s.name, "jid", ret.Text("jid"), "error", err)
 		}
 		s.failed, s.failures = append(s.failed, file), s.failures+1
@@ -169,7 +171,8 @@ func (s *sender) try(ctx context.Context, file string) bool {
 	} else if err != nil {
 		s.log.Error("dropping a result that a returner has not taken", "returner", s.name, "jid", ret.Text("jid"), "error", err)
 	}
-	if s.failures = 0; os.Remove(path) != nil && ret != nil {
+	s.failures, s.logged = 0, s.logged && len(s.failed) > 0
+	if os.Remove(path) != nil && ret != nil {
 		s.log.Warn("cannot delete a result that a returner has dealt with", "file", path)
 	}
 	return true

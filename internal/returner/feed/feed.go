@@ -157,13 +157,19 @@ func (f *feed) noticeExpired(next int64) error {
 	}
 	first, err := f.Ledger.FirstEvent()
 	if err == nil && first >= next {
-		if f.report().expired == 0 {
-			f.Log.Error("events have expired before a returner took them; see keep_jobs_seconds", "returner", f.id(), "events", missed)
-		}
-		f.note(func(h *health) { h.expired += missed })
+		f.countExpired(missed)
 		f.advance(next - 1)
 	}
 	return err
+}
+
+func (f *feed) countExpired(records int64) {
+	f.note(func(h *health) {
+		if h.expired == 0 {
+			f.Log.Error("records have expired before a returner took them; see keep_jobs_seconds", "returner", f.id())
+		}
+		h.expired += records
+	})
 }
 
 func (f *feed) copyBatch(ctx context.Context, batch []ledger.Event) error {
@@ -191,7 +197,7 @@ func (f *feed) copyBatch(ctx context.Context, batch []ledger.Event) error {
 func (f *feed) copyOne(ctx context.Context, event ledger.Event) error {
 	err := f.send(ctx, event)
 	if errors.Is(err, ledger.ErrNoJob) {
-		f.note(func(h *health) { h.expired++ })
+		f.countExpired(1)
 		return nil
 	} else if err == nil {
 		return nil
