@@ -19,7 +19,9 @@ func TestListingGoesOnPastAnUnreadableJob(t *testing.T) {
 		for range listingPage + 1 {
 			want = append(want, f.submit(Order{Minions: []string{"a"}}, "a"))
 		}
-		testenv.Check(f.t, f.db.Write(f.t.Context(), func(tx sqldb.Tx) error { return tx.Do(`UPDATE jobs SET spec = $2 WHERE jid = $1`, want[7]) }), []byte{0xff})
+		testenv.Check(f.t, f.db.Write(f.t.Context(), func(tx sqldb.Tx) error {
+			return tx.Do(`UPDATE jobs SET spec = $2 WHERE jid = $1`, want[7], []byte{0xff})
+		}))
 		for listed, err := range f.NewestJobs() {
 			testenv.Check(f.t, err)
 			if got = append(got, listed.JID); listed.Fault != nil {
