@@ -84,7 +84,7 @@ func (c *Controller) planTargets(a planArgs) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	minions, err := c.Roster.Resolve(parsed)
+	minions, err := c.Roster.ResolveOwn(parsed)
 	if err == nil && len(minions) == 0 {
 		err = errors.New("no accepted minion matches the target")
 	}

@@ -43,5 +43,5 @@ func (n *nominator) resolve(r route) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n.Roster.Resolve(parsed)
+	return n.Roster.ResolveOwn(parsed)
 }

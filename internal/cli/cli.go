@@ -34,6 +34,8 @@ func saltCommand(name string) *cobra.Command {
 		return minionCommand(p)
 	case "salt-run":
 		return runCommand(p)
+	case "salt-syndic":
+		return syndicCommand(p)
 	}
 	return nil
 }
@@ -64,6 +66,7 @@ func brineCommand() *cobra.Command {
 		readyCommand(p),
 		rolloutCommand(p),
 		runCommand(p),
+		syndicCommand(p),
 		versionCommand(),
 		whyCommand(p),
 	)

@@ -64,6 +64,9 @@ func Dial(ctx context.Context, c *config.Master) (*Client, error) {
 	return &Client{wire.NewControlClient(conn), conn, c.MasterWait}, err
 }
 
+// Lower is how a syndic calls its own master.
+func (c *Client) Lower() wire.LowerClient { return wire.NewLowerClient(c.conn) }
+
 // Close ends the connection.
 func (c *Client) Close() { c.conn.Close() }
 

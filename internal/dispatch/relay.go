@@ -21,12 +21,12 @@ type presence struct {
 	addresses map[string]string
 }
 
-// Connected reports whether a minion has a stream open to any master.
+// Connected reports whether a minion has a stream open to any master, here or below a syndic.
 func (d *Dispatcher) Connected(minion string) bool {
 	d.mu.Lock()
 	here := d.sessions[minion] != nil
 	d.mu.Unlock()
-	if here || !d.ledger.Shared() {
+	if here || !d.ledger.Shared() && !d.config.OrderMasters {
 		return here
 	}
 	p := &d.others

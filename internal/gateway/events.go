@@ -75,7 +75,7 @@ func checkTag(minion, tag string) error {
 			"auth", "key", "minion", "run", "wheel", "batch", "presence", "syndic", "reactors", "fileserver", "netapi", "cloud", "stats",
 		}, part[1])
 	default:
-		allowed = part[0] != "brine" && area != "minion/refresh" && tag != "minion_start" && tag != "syndic_start"
+		allowed = part[0] != "brine" && part[0] != "syndic" && area != "minion/refresh" && tag != "minion_start" && tag != "syndic_start"
 	}
 	if !allowed {
 		return fmt.Errorf("the tag %q is reserved for the master or for another minion", tag)

@@ -92,6 +92,7 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 		grpc.WaitForHandlers(true),
 	)
 	wire.RegisterFleetServer(server, g)
+	wire.RegisterUpperServer(server, upper{Services: &g.Services})
 	return server, nil
 }
 

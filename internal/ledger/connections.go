@@ -29,6 +29,9 @@ type Arrival struct {
 // Connect notes that a minion is here, and returns the jobs that it is still to be offered, oldest first.
 func (l *Ledger) Connect(ctx context.Context, peer identity.Peer, arrival Arrival) (offers []Offer, err error) {
 	err = l.writeAs(ctx, peer, func(tx sqldb.Tx) (err error) {
+		if err := reachDirectly(tx, peer.ID); err != nil {
+			return err
+		}
 		if offers, err = l.reconcile(tx, peer.ID, arrival); err == nil && arrival.First {
 			err = announceStart(tx, peer.ID, arrival)
 		}

@@ -119,12 +119,17 @@ func setKey(tx sqldb.Tx, minion string, public []byte, status identity.Status) e
 		return err
 	}
 	if slices.Contains(removed, identity.Accepted) {
-		if err := forgetMinion(tx, minion); err != nil {
+		if err := errors.Join(forgetBelow(tx, minion), forgetMinion(tx, minion)); err != nil {
 			return err
 		}
 	}
 	if status == "" {
 		return nil
+	}
+	if status == identity.Accepted || status == identity.Rejected { // an operator's decision outranks a syndic's claim
+		if err := unroute(tx, minion); err != nil {
+			return err
+		}
 	}
 	err = tx.Do(`INSERT INTO minion_keys (minion, public_key, status) VALUES ($1, $2, $3)`, minion, public, status)
 	if err == nil && (status == identity.Accepted || status == identity.Rejected) {
@@ -138,6 +143,12 @@ func setKey(tx sqldb.Tx, minion string, public []byte, status identity.Status) e
 
 // forgetMinion drops all that the holder of a key has said about itself, and ends its open jobs.
 func forgetMinion(tx sqldb.Tx, minion string) error {
+	return errors.Join(abandon(tx, minion), mineChanged(tx, minion, ""), addReport(tx, Report{Minion: minion}),
+		tx.Do(`DELETE FROM minions WHERE id = $1`, minion), tx.Do(`UPDATE ledger SET revocations = revocations + 1`))
+}
+
+// abandon ends a minion's open jobs.
+func abandon(tx sqldb.Tx, minion string) error {
 	open, err := openTargets(tx.Reader, minion)
 	for _, target := range open {
 		state := job.Lost
@@ -146,8 +157,7 @@ func forgetMinion(tx sqldb.Tx, minion string) error {
 		}
 		err = errors.Join(err, giveUp(tx, target.JID, minion, state))
 	}
-	return errors.Join(err, mineChanged(tx, minion, ""), addReport(tx, Report{Minion: minion}),
-		tx.Do(`DELETE FROM minions WHERE id = $1`, minion), tx.Do(`UPDATE ledger SET revocations = revocations + 1`))
+	return err
 }
 
 // ErrNotAccepted says that a minion's key was revoked while its request was on its way.

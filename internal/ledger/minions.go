@@ -20,7 +20,7 @@ func factColumns(f *Facts) []any { return []any{&f.Minion, &f.Grains, &f.SealedP
 // AllFacts lists the accepted minions, sorted, with only the facts that are asked for.
 func (l *Ledger) AllFacts(grains, pillar bool) ([]Facts, error) {
 	return sqldb.All(l.db.Read(), `SELECT id, CASE WHEN $1 THEN grains END, CASE WHEN $2 THEN pillar END
-		FROM minions LEFT JOIN facts ON ($1 OR $2) AND minion = id ORDER BY id`, sqldb.Args(grains, pillar), factColumns)
+		FROM minions LEFT JOIN facts ON ($1 OR $2) AND minion = id WHERE `+isTarget+` ORDER BY id`, sqldb.Args(grains, pillar), factColumns)
 }
 
 // FactsOf returns one minion's facts.

@@ -107,6 +107,9 @@ func nextID(tx sqldb.Tx) (job.ID, error) {
 		return "", err
 	}
 	next := job.NextID(time.Now(), last)
+	for taken, _ := jidTaken(tx, next); taken; taken, _ = jidTaken(tx, next) { // by a job of another tier's
+		next = job.NextID(time.Now(), next)
+	}
 	return next, tx.Do(`UPDATE ledger SET last_jid = $1`, next)
 }
 

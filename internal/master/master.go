@@ -33,6 +33,7 @@ import (
 	"github.com/brine-cm/brine/internal/returner/feed"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/syndic"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -84,6 +85,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 		Ledger: book, Dispatcher: dispatcher, Runners: runners,
 		Git: []*gitfs.Set{states.Git, pillar.Git}, Fingerprint: identity.Fingerprint(identity.Public(cluster)),
 	})
+	wire.RegisterLowerServer(commands, &syndic.Lower{Ledger: book, Dispatcher: dispatcher, Log: log})
 	fleet, err := gateway.NewServer(gateway.Services{
 		Config: c, Ledger: book, Roster: minions, Files: states, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
 		Gate: &access.Gate{Roster: minions, Dispatcher: dispatcher, Runners: runners},

@@ -21,7 +21,7 @@ func TestOfferClock(t *testing.T) {
 		"the minion's clock slow": {{day, day - 40*second, false}, {day + second, day - 30*second, true}},
 	} {
 		welcomed := time.Now()
-		clock := newOfferClock(welcomed)
+		clock := NewOfferClock(welcomed)
 		for i, o := range offers {
 			if got := clock.expired(welcomed.Add(o.received), &wire.Offer{SentAfterMs: o.sent.Milliseconds(), ExpiresInMs: 5000}); got != o.expired {
 				t.Errorf("%s: offer %d: expired is %v", name, i, got)

@@ -1,6 +1,7 @@
 package minion
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -38,6 +39,7 @@ const (
 type link struct {
 	name      string
 	addresses []string
+	pinFile   string // in pki_dir, if it is not the minion's
 	config    *config.Minion
 	log       *slog.Logger
 	// patience is how long a request waits for a master that does not answer.
@@ -104,7 +106,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	pin := identity.Pin{File: filepath.Join(c.PKIDir, identity.PinFile), Finger: strings.Join(c.MasterFinger, " ")}
+	pin := identity.Pin{File: filepath.Join(c.PKIDir, cmp.Or(l.pinFile, identity.PinFile)), Finger: strings.Join(c.MasterFinger, " ")}
 	tls, err := identity.ClientTLS(c.ID, key, func(master ed25519.PublicKey) error {
 		err := pin.Check(master)
 		if err != nil {

@@ -116,7 +116,7 @@ type conversation struct {
 	stream  grpc.BidiStreamingClient[wire.Up, wire.Down]
 	fleet   wire.FleetClient
 	ledger  string
-	clock   offerClock
+	clock   OfferClock
 	sending sync.Mutex
 }
 
@@ -148,7 +148,7 @@ func (c *conversation) greet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.ledger, c.clock = first.GetWelcome().GetLedger(), newOfferClock(time.Now())
+	c.ledger, c.clock = first.GetWelcome().GetLedger(), NewOfferClock(time.Now())
 	if c.ledger == "" {
 		return errors.New("the master did not name its ledger")
 	}

@@ -34,7 +34,7 @@ func newConversation(t *testing.T) (*conversation, *sentUp) {
 	d, stream := &daemon{}, &sentUp{}
 	testenv.Check(t, d.prepare(t.Context(), c, slog.New(slog.DiscardHandler)))
 	t.Cleanup(d.tasks.Wait)
-	return &conversation{session: newSession(d, d.nodes[0]), stream: stream, ledger: "L1", clock: newOfferClock(time.Now())}, stream
+	return &conversation{session: newSession(d, d.nodes[0]), stream: stream, ledger: "L1", clock: NewOfferClock(time.Now())}, stream
 }
 
 func TestRefusedJobIsNotRunWhenOfferedAgain(t *testing.T) {

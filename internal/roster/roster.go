@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
@@ -72,6 +73,16 @@ func (r *Roster) Resolve(t *target.Target) ([]string, error) {
 		}
 	}
 	return matched, err
+}
+
+// ResolveOwn is Resolve without the minions below syndics, which have another master's files and pillar.
+func (r *Roster) ResolveOwn(t *target.Target) ([]string, error) {
+	matched, err1 := r.Resolve(t)
+	below, err2 := r.ledger.Routed()
+	return slices.DeleteFunc(matched, func(minion string) bool {
+		_, routed := slices.BinarySearch(below, minion)
+		return routed
+	}), errors.Join(err1, err2)
 }
 
 // Minion returns a minion's grains and its pillar as last refreshed. What is nil is unknown.
