@@ -49,11 +49,13 @@ func brineCommand() *cobra.Command {
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	root.AddCommand(
+		backupCommand(p),
 		callCommand(p),
 		checkCommand(p),
 		childCommand(),
 		copyCommand(p),
 		demoCommand(),
+		doctorCommand(p),
 		execCommand(p),
 		jobsCommand(p),
 		keyCommand(p),
@@ -64,6 +66,7 @@ func brineCommand() *cobra.Command {
 		pythonCommand(p),
 		pythonRequestCommand(),
 		readyCommand(p),
+		restoreCommand(p),
 		rolloutCommand(p),
 		runCommand(p),
 		syndicCommand(p),

@@ -23,12 +23,12 @@ const saltConfigDir = "/etc/salt"
 func migrateCommand(p product) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "migrate",
-		Short:   "Move over from Salt",
-		Example: "  brine migrate verify\n  brine migrate keys",
+		Short:   "Move over from Salt, or from SQLite to PostgreSQL",
+		Example: "  brine migrate verify\n  brine migrate keys\n  brine migrate ledger",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(verifyCommand(p), importKeysCommand(p))
+	command.AddCommand(verifyCommand(p), importKeysCommand(p), moveLedgerCommand(p))
 	return command
 }
 

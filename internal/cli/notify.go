@@ -53,8 +53,8 @@ func (n *notifier) send(assignments ...string) bool {
 	return err == nil
 }
 
-// run reports what the daemon answers on its own socket, until ctx ends. Any answer feeds the
-// watchdog, because a restart cures neither a database nor a master that is down.
+// run reports what the daemon answers on its own socket, until ctx ends. Only a daemon that hangs
+// starves the watchdog, because a restart cures neither a database nor a master that is down.
 // With startsUnready, the start is complete at the first answer, whatever that says.
 func (n *notifier) run(ctx context.Context, probe readyProbe, startsUnready bool) {
 	if n.socket == "" {
@@ -63,26 +63,28 @@ func (n *notifier) run(ctx context.Context, probe readyProbe, startsUnready bool
 	defer n.send("STOPPING=1", "STATUS=Stopping")
 	started, shown := false, ""
 	for {
+		asked := time.Now()
 		answer, pause := probe(ctx), readyPoll
+		var news []string
+		if n.watchdog > 0 && time.Since(asked) < answerPatience {
+			news = append(news, "WATCHDOG=1")
+		}
+		starts, status := false, shown
 		// Another process may answer: the one whose lock is about to stop this one.
-		if answer.pid == os.Getpid() && ctx.Err() == nil {
-			var news []string
-			starts, status := !started && (startsUnready || answer.obstacle == ""), statusLine(answer.obstacle)
-			if starts {
-				news = append(news, "READY=1")
-			}
-			if status != shown {
-				news = append(news, status)
-			}
-			if n.watchdog > 0 {
-				news = append(news, "WATCHDOG=1")
-			}
-			if len(news) > 0 && n.send(news...) {
-				started, shown = started || starts, status
-			}
-			if pause = troubleInterval; started && answer.obstacle == "" {
+		if answer.pid == os.Getpid() {
+			starts, status = !started && (startsUnready || answer.obstacle == ""), statusLine(answer.obstacle)
+			if pause = troubleInterval; answer.obstacle == "" {
 				pause = statusInterval
 			}
+		}
+		if starts {
+			news = append(news, "READY=1")
+		}
+		if status != shown {
+			news = append(news, status)
+		}
+		if len(news) > 0 && ctx.Err() == nil && n.send(news...) {
+			started, shown = started || starts, status
 		}
 		if n.watchdog > 0 {
 			pause = min(pause, n.watchdog/3)

@@ -98,7 +98,7 @@ func readyCommand(p product) *cobra.Command {
 		Args:      cobra.OnlyValidArgs,
 		ValidArgs: []string{"master", "minion"},
 	}
-	settings := addSettingsFlags(command.Flags(), p)
+	settings := addOperatorFlags(command, p)
 	wait := command.Flags().DurationP("wait", "w", 0, "keep asking for this long, as in 30s or 2m")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		asked, err := roles(settings, args)
@@ -135,4 +135,16 @@ func probeOf(settings *settingsFlags, role string) (readyProbe, error) {
 	}
 	c, err := config.LoadMinion(settings.source("salt-minion"))
 	return probeMinion(c), err
+}
+
+// addOperatorFlags is for a command without a Salt name, which must also find daemons that run under theirs.
+func addOperatorFlags(command *cobra.Command, p product) *settingsFlags {
+	settings := addSettingsFlags(command.Flags(), p)
+	salt := command.Flags().Bool("salt", false, "use Salt's default folders, as salt-master and salt-minion do")
+	command.PreRun = func(*cobra.Command, []string) {
+		if *salt {
+			settings.product = "salt"
+		}
+	}
+	return settings
 }

@@ -4,6 +4,7 @@ package control
 import (
 	"context"
 	"errors"
+	"os"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -44,7 +45,12 @@ func NewServer(s Services) *grpc.Server {
 
 // NewRefusal returns a server that answers every command with the reason why the master cannot start yet.
 func NewRefusal(reason error) *grpc.Server {
-	return grpc.NewServer(grpc.UnknownServiceHandler(func(any, grpc.ServerStream) error { return status.Error(codes.Unavailable, reason.Error()) }))
+	return grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		if method, _ := grpc.MethodFromServerStream(stream); method == wire.Control_Ready_FullMethodName {
+			return stream.SendMsg(&wire.Readiness{Pid: int64(os.Getpid()), Obstacle: reason.Error()})
+		}
+		return status.Error(codes.Unavailable, reason.Error())
+	}))
 }
 
 func (s *server) Submit(ctx context.Context, submission *wire.Submission) (*wire.Receipt, error) {

@@ -66,6 +66,15 @@ func LoadKey(path string) (ed25519.PrivateKey, error) {
 	return parsePEM[ed25519.PrivateKey](path, text, x509.ParsePKCS8PrivateKey)
 }
 
+// ReadKey is LoadKey for those who must not make one.
+func ReadKey(path string) (ed25519.PrivateKey, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parsePEM[ed25519.PrivateKey](path, text, x509.ParsePKCS8PrivateKey)
+}
+
 // ReadPublic returns the public key in a file that holds either half of one.
 func ReadPublic(path string) (ed25519.PublicKey, error) {
 	text, err := os.ReadFile(path)

@@ -115,6 +115,21 @@ func (p Pin) Check(key ed25519.PublicKey) error {
 	return err
 }
 
+// Peek is Check for those who must pin nothing. It reports whether there was anything to check against.
+func (p Pin) Peek(key ed25519.PublicKey) (pinned bool, _ error) {
+	if p.Finger != "" {
+		return true, p.Check(key)
+	}
+	own := p.fileOf(url.QueryEscape(p.Master))
+	if _, err := os.Stat(own); !errors.Is(err, fs.ErrNotExist) {
+		return true, checkPinned(own, key)
+	}
+	if first, err := os.ReadFile(p.File); errors.Is(err, fs.ErrNotExist) || p.Several && p.claimed(first) {
+		return false, nil
+	}
+	return true, checkPinned(p.File, key)
+}
+
 func (p Pin) fileOf(master string) string { return p.File + "." + master }
 
 // claimed reports whether a master's own file holds the given text.

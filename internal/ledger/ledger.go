@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"embed"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -66,11 +65,10 @@ func Open(ctx context.Context, place Place) (_ *Ledger, err error) {
 	if l.lock, err = host.LockFile(filepath.Join(place.Dir, "ledger.lock"), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		return nil, err
 	}
-	scripts, _ := fs.Sub(migrations, "migrations") // the name is valid
 	if place.Postgres != "" {
-		l.db, err = sqldb.OpenPostgres(ctx, place.Postgres, place.Lease/2, scripts)
+		l.db, err = sqldb.OpenPostgres(ctx, place.Postgres, place.Lease/2, scripts())
 	} else {
-		l.db, err = sqldb.Open(ctx, filepath.Join(place.Dir, "ledger.db"), scripts)
+		l.db, err = sqldb.Open(ctx, place.File(), scripts())
 	}
 	if err != nil {
 		l.lock.Close()
