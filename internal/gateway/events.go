@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -30,11 +29,7 @@ const (
 
 // spend takes one write from the minion's allowance.
 func (g *gateway) spend(minion string) error {
-	limiter, ok := g.limiters.Load(minion)
-	if !ok {
-		limiter, _ = g.limiters.LoadOrStore(minion, rate.NewLimiter(writesPerSecond, writeBurst))
-	}
-	if !limiter.(*rate.Limiter).Allow() {
+	if !g.shareOf(minion).writes.Allow() {
 		return status.Errorf(codes.ResourceExhausted, "this minion is past its limit of %d events, reports and changes to the mine a second", writesPerSecond)
 	}
 	return nil

@@ -39,15 +39,14 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 	if err != nil {
 		return nil, err
 	}
-	pillar, secrets, err := g.Roster.CompilePillarFrom(ctx, snapshot, nil, peer.ID, grains, request)
+	pillar, err := g.Roster.ServePillar(ctx, snapshot, peer.ID, grains, request)
 	if err == nil && r.GetRefresh() {
-		err = g.Roster.Remember(ctx, peer, grains, pillar)
+		err = g.Roster.RememberServed(ctx, peer, grains, pillar)
 	}
 	if err != nil {
 		return nil, err
 	}
-	packed, err := wire.Pack(pillar)
-	return &wire.PillarReply{Pillar: packed, Secrets: wire.SecretBytes(secrets)}, err
+	return &wire.PillarReply{Pillar: pillar.Packed, Secrets: wire.SecretBytes(pillar.Secrets)}, nil
 }
 
 // GetTops serves wire.FleetServer.
@@ -115,6 +114,11 @@ func (g *gateway) GetManifest(ctx context.Context, r *wire.ManifestRequest) (*wi
 
 // GetBlobs serves wire.FleetServer.
 func (g *gateway) GetBlobs(r *wire.BlobsRequest, stream grpc.ServerStreamingServer[wire.BlobChunk]) error {
+	turn := g.shareOf(peerOf(stream.Context()).ID).downloads
+	if err := turn.take(stream.Context()); err != nil {
+		return err
+	}
+	defer turn.give()
 	snapshot, err := g.Files.Snapshot(r.GetDigest())
 	for _, hash := range r.GetHashes() {
 		if err != nil {

@@ -36,6 +36,9 @@ const (
 	maxHeaders       = 16 << 10
 	// The defaults cost more memory for each of many thousand connections than they gain in speed.
 	bufferSize = 4 << 10
+	// What a peer can send on a stream that is not being read. Left alone, gRPC grows it to 16 MiB.
+	streamWindow     = 64 << 10
+	connectionWindow = 4 << 20
 )
 
 // Services are the parts of a master that minions reach.
@@ -56,8 +59,8 @@ type gateway struct {
 	Services
 	peers      access.Peers
 	enrolments *rate.Limiter
-	limiters   sync.Map // of a minion's id to its *rate.Limiter
-	queries    sync.Map // the same, for reading the mine
+	budget     budget
+	shares     sync.Map // of a minion's id to its *share
 }
 
 // NewServer returns the gRPC server that minions connect to.
@@ -66,20 +69,20 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &gateway{Services: s, enrolments: rate.NewLimiter(enrolmentsPerSecond, max(1, s.Config.MaxPendingKeys))}
+	if s.Config.MaxHandshakes == 0 {
+		return nil, s.Config.Errorf("max_concurrent_handshakes", "must be at least 1")
+	}
+	g := &gateway{Services: s, budget: newBudget(), enrolments: rate.NewLimiter(enrolmentsPerSecond, max(1, s.Config.MaxPendingKeys))}
 	if g.peers, err = access.ParsePeers(s.Config); err != nil {
 		return nil, err
 	}
 	server := grpc.NewServer(
-		grpc.Creds(credentials.NewTLS(tls)),
+		grpc.Creds(limitHandshakes(credentials.NewTLS(tls), s.Config.MaxHandshakes)),
 		grpc.InTapHandle(g.admit),
-		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-			reply, err := handle(ctx, request)
-			return reply, withCode(err)
+		grpc.StreamInterceptor(func(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+			return withCode(g.withinShare(server, stream, info, handle))
 		}),
-		grpc.StreamInterceptor(func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-			return withCode(handle(server, stream))
-		}),
+		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.MaxHeaderListSize(maxHeaders),
@@ -91,8 +94,8 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: wire.KeepaliveInterval / 2}),
 		grpc.WaitForHandlers(true),
 	)
-	wire.RegisterFleetServer(server, g)
 	wire.RegisterUpperServer(server, upper{Services: &g.Services})
+	server.RegisterService(allStreams(wire.Fleet_ServiceDesc), g)
 	return server, nil
 }
 
@@ -136,5 +139,11 @@ func withCode(err error) error {
 
 // Session serves wire.FleetServer.
 func (g *gateway) Session(stream grpc.BidiStreamingServer[wire.Up, wire.Down]) error {
-	return g.Dispatcher.Serve(stream.Context(), peerOf(stream.Context()), stream)
+	peer := peerOf(stream.Context())
+	return g.Dispatcher.Serve(stream.Context(), peer, pacedSession{stream, g.shareOf(peer.ID)})
+}
+
+// Describe serves wire.FleetServer.
+func (g *gateway) Describe(stream grpc.ClientStreamingServer[wire.Done, wire.Welcome]) error {
+	return stream.SendAndClose(&wire.Welcome{Capability: wire.Capability, Ledger: g.Ledger.ID})
 }

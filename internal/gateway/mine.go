@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/time/rate"
-
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/wire"
@@ -30,8 +28,7 @@ func (g *gateway) SyncMine(ctx context.Context, offer *wire.MineOffer) (*wire.Mi
 // GetMine serves wire.FleetServer.
 func (g *gateway) GetMine(ctx context.Context, q *wire.MineQuery) (*wire.MineFindings, error) {
 	peer := peerOf(ctx)
-	limiter, _ := g.queries.LoadOrStore(peer.ID, rate.NewLimiter(queriesPerSecond, queryBurst))
-	if err := limiter.(*rate.Limiter).WaitN(ctx, min(max(1, len(q.GetNames())), queryBurst)); err != nil {
+	if err := g.shareOf(peer.ID).queries.WaitN(ctx, min(max(1, len(q.GetNames())), queryBurst)); err != nil {
 		return nil, err
 	}
 	expr, err := wire.UnpackWithin(q.GetTarget(), wire.MaxMineTarget)

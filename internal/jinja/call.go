@@ -142,4 +142,10 @@ func (evaluator) IsCallable(v value.Value) bool {
 func (e evaluator) HasFilter(name string) bool { return e.t.knows(name, false) }
 func (e evaluator) HasTest(name string) bool   { return e.t.knows(name, true) }
 func (e evaluator) Autoescape() bool           { return e.t.autoescape }
-func (e evaluator) Newline() string            { return e.t.frame.template.file.Newline }
+
+func (e evaluator) Chance(name string) {
+	if e.t.env.OnChance != nil {
+		e.t.env.OnChance(name)
+	}
+}
+func (e evaluator) Newline() string { return e.t.frame.template.file.Newline }

@@ -68,6 +68,8 @@ type Environment struct {
 	Globals []*value.Map
 	// Finalize, if set, replaces each value that {{ }} is about to print.
 	Finalize func(value.Value) value.Value
+	// OnChance, if set, is told the name of each builtin that draws a random number.
+	OnChance func(name string)
 	// AllowUndefined makes an undefined value print as nothing, be false and
 	// be empty, where it would fail.
 	AllowUndefined bool

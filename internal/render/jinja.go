@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/jinja"
@@ -54,6 +53,7 @@ func (r *rendering) prepare(ctx context.Context, text string, slsVariables *valu
 		Loader: r.load, Filters: filters.Filters(), Tests: filters.Tests(),
 		Globals:        []*value.Map{r.vars, slsVariables, variables},
 		AllowUndefined: r.env.Config.AllowUndefined,
+		OnChance:       func(name string) { r.env.Reads.Add(decl.ReadOpaque, name) },
 	}, nil
 }
 
@@ -94,26 +94,6 @@ func (r *rendering) options() jinja.Options {
 		LstripBlocks:        flag("lstrip_blocks", c.JinjaLstripBlocks),
 		KeepTrailingNewline: flag("keep_trailing_newline", false),
 	}
-}
-
-// parsedTemplates lasts for a job. It is keyed by content, so it is never stale.
-type parsedTemplates struct{ byKey sync.Map }
-
-type templateKey struct {
-	name, text string
-	options    jinja.Options
-}
-
-func (r *rendering) parse(name, text string) (*jinja.Template, error) {
-	cache, key := decl.Shared[parsedTemplates](r.env), templateKey{name, text, r.options()}
-	if template, ok := cache.byKey.Load(key); ok {
-		return template.(*jinja.Template), nil
-	}
-	template, err := jinja.Parse(name, text, key.options)
-	if err == nil {
-		cache.byKey.Store(key, template)
-	}
-	return template, err
 }
 
 // load finds a template in the roots. A name that starts with ./ or ../ counts from the file that uses it.

@@ -12,7 +12,6 @@ import (
 	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/render"
-	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -28,13 +27,19 @@ func (r *Roster) CompilePillar(ctx context.Context, id string, grains *value.Map
 func (r *Roster) CompilePillarFrom(
 	ctx context.Context, snapshot decl.Files, reads *decl.ReadSet, id string, grains *value.Map, request decl.PillarRequest,
 ) (compiled *value.Map, secrets []string, err error) {
-	var decrypted *secret.Set
-	compiled, err = r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
-		decrypted = render.Secrets(env)
-		env.Files, env.Reads = cmp.Or(snapshot, env.Files), reads
-		return pillar.Compile(ctx, env, request, pillar.Options{SafeErrors: r.config.PillarSafeRenderError, External: &r.External})
+	err = r.withRoots(ctx, id, grains, func(roots decl.Files) (err error) {
+		env, release := r.envFor(ctx, id, grains, cmp.Or(snapshot, roots))
+		defer release()
+		env.Reads = reads
+		compiled, err = r.compile(ctx, env, request)
+		secrets = render.Secrets(env).In(compiled)
+		return err
 	})
-	return compiled, decrypted.In(compiled), err
+	return compiled, secrets, err
+}
+
+func (r *Roster) compile(ctx context.Context, env *decl.Env, request decl.PillarRequest) (*value.Map, error) {
+	return pillar.Compile(ctx, env, request, pillar.Options{SafeErrors: r.config.PillarSafeRenderError, External: &r.External})
 }
 
 // MasterTops returns the states that master_tops gives a minion, or nil if that is not set.
@@ -42,10 +47,10 @@ func (r *Roster) MasterTops(ctx context.Context, id string) (*value.Map, error) 
 	if r.config.MasterTops.Len() == 0 {
 		return nil, nil
 	}
-	if err := r.compiles.Acquire(ctx, 1); err != nil {
+	if err := r.compiles.acquire(ctx, id); err != nil {
 		return nil, err
 	}
-	defer r.compiles.Release(1)
+	defer r.compiles.release(id)
 	tops, err := extpillar.Tops(ctx, &r.config.Minion, id)
 	if err != nil && r.config.PillarSafeRenderError {
 		r.log.Error(err.Error(), "minion", id)
@@ -55,33 +60,42 @@ func (r *Roster) MasterTops(ctx context.Context, id string) (*value.Map, error) 
 }
 
 // PillarTop returns the pillar's top file as it renders for one minion.
-func (r *Roster) PillarTop(ctx context.Context, id string, grains *value.Map) (*value.Map, error) {
-	return r.asMinion(ctx, id, grains, func(env *decl.Env) (*value.Map, error) {
-		return top.NewTree(env).PillarTop(ctx, r.config.PillarEnv)
+func (r *Roster) PillarTop(ctx context.Context, id string, grains *value.Map) (rendered *value.Map, err error) {
+	err = r.withRoots(ctx, id, grains, func(roots decl.Files) (err error) {
+		env, release := r.envFor(ctx, id, grains, roots)
+		defer release()
+		rendered, err = top.NewTree(env).PillarTop(ctx, r.config.PillarEnv)
+		return err
 	})
+	return rendered, err
 }
 
-func (r *Roster) asMinion(ctx context.Context, id string, grains *value.Map, compile func(*decl.Env) (*value.Map, error)) (*value.Map, error) {
-	if err := r.compiles.Acquire(ctx, 1); err != nil {
-		return nil, err
+// withRoots sets the id grain, and lends one of the minion's compile slots and the pillar roots as they are now.
+func (r *Roster) withRoots(ctx context.Context, id string, grains *value.Map, use func(decl.Files) error) error {
+	if err := r.compiles.acquire(ctx, id); err != nil {
+		return err
 	}
-	defer r.compiles.Release(1)
+	defer r.compiles.release(id)
 	roots, err := gitfs.Serve(r.config.PillarRoots, &r.config.Minion, r.Git.View(ctx))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer roots.Close()
 	roots.Escapes = &r.escapes
 	grains.Set("id", value.String(id))
+	return use(roots)
+}
+
+func (r *Roster) envFor(ctx context.Context, id string, grains *value.Map, roots decl.Files) (_ *decl.Env, release func()) {
 	as := r.config.Minion
 	as.ID, as.FileClient, as.Opts = id, "remote", as.Opts.Clone()
 	as.Opts.Update(value.MapOf("id", id, "grains", grains))
 	env := decl.NewEnv(decl.Services{
 		Config: &as, Registry: r.registry, Node: subject{grains}, Files: roots, Log: r.log.With("minion", id),
-		Runners: fromPillar{r}, Mine: r.mineInPillar(id, grains),
+		Runners: fromPillar{r, id}, Mine: r.mineInPillar(id, grains),
 	})
-	defer r.Python.Attach(ctx, env, python.Modules)()
-	return compile(env)
+	r.templates.LendTo(env)
+	return env, r.Python.Attach(ctx, env, python.Modules)
 }
 
 // maxNesting bounds pillars that call a runner which compiles a pillar, and so on.
@@ -90,7 +104,10 @@ const maxNesting = 3
 type nestingKey struct{}
 
 // fromPillar calls runners for one pillar's templates.
-type fromPillar struct{ *Roster }
+type fromPillar struct {
+	*Roster
+	minion string
+}
 
 // Call gives up the compile's slot meanwhile: the runner may compile a pillar, or wait for a minion that needs one.
 func (p fromPillar) Call(ctx context.Context, function string, args value.Args) (decl.Result, error) {
@@ -98,8 +115,8 @@ func (p fromPillar) Call(ctx context.Context, function string, args value.Args) 
 	if depth >= maxNesting {
 		return decl.Result{}, fmt.Errorf("pillars and runners have called each other more than %d deep", maxNesting)
 	}
-	p.compiles.Release(1)
-	defer func() { _ = p.compiles.Acquire(context.WithoutCancel(ctx), 1) }() // only a cancelled context fails
+	p.compiles.release(p.minion)
+	defer func() { _ = p.compiles.acquire(context.WithoutCancel(ctx), p.minion) }() // only a cancelled context fails
 	return p.Runners.Call(context.WithValue(ctx, nestingKey{}, depth+1), function, args)
 }
 

@@ -8,8 +8,6 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/extpillar"
@@ -19,6 +17,7 @@ import (
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/readset"
+	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -38,20 +37,22 @@ type Roster struct {
 	// External are the sources of ext_pillar. They too are completed before the master serves.
 	External extpillar.Sources
 
-	config   *config.Master
-	ledger   *ledger.Ledger
-	sealer   identity.Sealer
-	registry *decl.Registry
-	log      *slog.Logger
-	compiles *semaphore.Weighted
-	escapes  files.Escapes
-	cached   holderCache
+	config    *config.Master
+	ledger    *ledger.Ledger
+	sealer    identity.Sealer
+	registry  *decl.Registry
+	log       *slog.Logger
+	compiles  *slots
+	pillars   pillarCache
+	templates render.Templates
+	escapes   files.Escapes
+	cached    holderCache
 }
 
 // New returns a roster whose pillar templates may call the registry's functions.
 func New(c *config.Master, l *ledger.Ledger, sealer identity.Sealer, registry *decl.Registry, log *slog.Logger) *Roster {
 	// More than one for each core, because pillar templates may wait on commands.
-	compiles := semaphore.NewWeighted(int64(4 * runtime.GOMAXPROCS(0)))
+	compiles := newSlots(4 * runtime.GOMAXPROCS(0))
 	return &Roster{
 		External: extpillar.Sources{Other: extpillar.Python},
 		config:   c, ledger: l, sealer: sealer, registry: registry, log: log, compiles: compiles, escapes: files.Escapes{Log: log},
@@ -120,15 +121,23 @@ func pillarLabel(minion string) string { return "pillar/" + minion }
 // Remember stores the grains and pillar that a minion is targeted by. A pillar
 // with errors is stored as unknown, because a part of it could match wrongly.
 func (r *Roster) Remember(ctx context.Context, peer identity.Peer, grains, pillar *value.Map) error {
+	packed, err := wire.Pack(pillar)
+	if err != nil {
+		return err
+	}
+	return r.RememberServed(ctx, peer, grains, Served{Packed: packed, Failed: pillar.Has("_errors")})
+}
+
+// RememberServed is Remember for a pillar that is packed already.
+func (r *Roster) RememberServed(ctx context.Context, peer identity.Peer, grains *value.Map, pillar Served) error {
 	packedGrains, err1 := wire.Pack(grains)
-	packedPillar, err2 := wire.Pack(pillar)
-	before, err3 := r.Grains(peer.ID)
-	if err := errors.Join(err1, err2, err3); err != nil {
+	before, err2 := r.Grains(peer.ID)
+	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
 	var sealed []byte
-	if !pillar.Has("_errors") {
-		sealed = r.sealer.Seal(pillarLabel(peer.ID), packedPillar)
+	if !pillar.Failed {
+		sealed = r.sealer.Seal(pillarLabel(peer.ID), pillar.Packed)
 	}
 	changed := before != nil && !value.Equal(readset.SteadyGrains(before), readset.SteadyGrains(grains))
 	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed, changed)

@@ -212,7 +212,7 @@ func (t *Tree) matching(rules []rule, minion target.Minion) (refs []Ref) {
 		parsed, err := target.Parse(r.target, r.kind, target.Options{Nodegroups: t.env.Config.Nodegroups})
 		if err != nil {
 			t.env.Log.Warn(diag.Errorf(r.at, "this target matches nothing: %w", err).Error())
-		} else if parsed.Match(minion) == target.Yes {
+		} else if t.matches(parsed, minion) {
 			refs = append(append(refs, r.refs...), t.matching(r.nested, minion)...)
 		}
 	}

@@ -107,6 +107,7 @@ const fillerWords = `lorem ipsum dolor sit amet consectetur adipiscing elit sed 
 	labore et dolore magna aliqua enim ad minim veniam quis nostrud exercitation ullamco laboris nisi aliquip`
 
 func lipsum(c *py.Call) value.Value {
+	c.Eval.Chance("lipsum")
 	count, html, fewest, most := c.Int(0), c.Bool(1), c.Int(2), c.Int(3)
 	if most <= fewest {
 		py.Raise("lipsum needs a max above its min")

@@ -90,6 +90,7 @@ func asSequence(c *py.Call) value.Value {
 }
 
 func random(c *py.Call) value.Value {
+	c.Eval.Chance("random")
 	size := c.Len(c.Self)
 	if size == 0 {
 		return c.Missing("No random item, sequence was empty.")

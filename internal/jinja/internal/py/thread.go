@@ -55,6 +55,8 @@ type Evaluator interface {
 	HasFilter(name string) bool
 	HasTest(name string) bool
 	Autoescape() bool
+	// Chance says that the named builtin draws a random number.
+	Chance(name string)
 	Newline() string
 }
 

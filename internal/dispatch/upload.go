@@ -1,0 +1,24 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// Uploaded records a result that was too large for the minion's session. The caller acknowledges it.
+func (d *Dispatcher) Uploaded(ctx context.Context, peer identity.Peer, r *wire.Return) error {
+	jid, err := job.ParseID(r.GetJid())
+	if err = cmp.Or(err, r.GetResult().Check()); err != nil {
+		return err
+	}
+	r.GetResult().Mask(d.config.Secrets)
+	offers, err := d.ledger.Record(ctx, peer, jid, r.GetResult())
+	if err == nil {
+		d.Send(offers)
+	}
+	return err
+}
