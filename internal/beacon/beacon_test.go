@@ -157,7 +157,7 @@ func TestOutboxIsBoundedAndPaced(t *testing.T) {
 		for range maxWaiting + 7 {
 			o.Add(Event{})
 		}
-		go o.Run(t.Context(), func(context.Context, string, *value.Map) error {
+		go o.Run(t.Context(), func(context.Context, Event) error {
 			if sent.Add(1) == 1 {
 				return errors.New("refused")
 			}

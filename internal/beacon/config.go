@@ -24,6 +24,8 @@ const (
 type Event struct {
 	Tag  string
 	Data *value.Map
+	// Key is given by the minion, so that masters which share a ledger store the event once.
+	Key string
 }
 
 // watcher is one kind of beacon, with its settings.

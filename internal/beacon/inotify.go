@@ -157,7 +157,7 @@ func (in inotify) events(batch []change) (events []Event) {
 	seen := map[change]bool{}
 	for _, c := range batch {
 		if !seen[c] {
-			events = append(events, Event{c.watched, value.MapOf("path", c.path, "change", c.mask.String())})
+			events = append(events, Event{Tag: c.watched, Data: value.MapOf("path", c.path, "change", c.mask.String())})
 		}
 		seen[c] = in.coalesce
 	}

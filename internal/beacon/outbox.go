@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/time/rate"
-
-	"github.com/brine-cm/brine/internal/value"
 )
 
 const (
@@ -42,14 +40,14 @@ func (o *Outbox) Add(event Event) {
 }
 
 // Run hands each event to send until ctx ends. An event that send gives up on is logged and lost.
-func (o *Outbox) Run(ctx context.Context, send func(ctx context.Context, tag string, data *value.Map) error) {
+func (o *Outbox) Run(ctx context.Context, send func(context.Context, Event) error) {
 	limiter := rate.NewLimiter(eventsPerSecond, eventBurst)
 	complaint := ""
 	for limiter.Wait(ctx) == nil {
 		select {
 		case <-ctx.Done():
 		case event := <-o.waiting:
-			if err := send(ctx, event.Tag, event.Data); err == nil {
+			if err := send(ctx, event); err == nil {
 				complaint = ""
 			} else if err.Error() != complaint && ctx.Err() == nil {
 				complaint = err.Error()

@@ -83,7 +83,7 @@ func (b pythonBeacon) look(ctx context.Context, env *decl.Env) (events []Event, 
 		if !data.Has("id") {
 			data.Set("id", value.String(env.Config.ID))
 		}
-		events = append(events, Event{tag, data})
+		events = append(events, Event{Tag: tag, Data: data})
 	}
 	return events, err
 }

@@ -81,5 +81,5 @@ func (s *service) event(running value.Value) Event {
 		_, err := os.Stat(s.PIDFile)
 		state.Set("uncleanshutdown", value.Bool(err == nil))
 	}
-	return Event{s.name, value.MapOf(s.name, state, "service_name", s.name)}
+	return Event{Tag: s.name, Data: value.MapOf(s.name, state, "service_name", s.name)}
 }

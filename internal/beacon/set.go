@@ -103,7 +103,7 @@ func (r *running) paused() bool { return r.yieldToRuns && r.StateRunning() }
 func (r *running) emit(ctx context.Context, events []Event) {
 	for _, event := range events {
 		if ctx.Err() == nil {
-			r.Send(Event{"salt/beacon/" + r.ID + "/" + r.name + "/" + event.Tag, event.Data})
+			r.Send(Event{Tag: "salt/beacon/" + r.ID + "/" + r.name + "/" + event.Tag, Data: event.Data})
 		}
 	}
 }

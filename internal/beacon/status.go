@@ -32,7 +32,7 @@ func (s status) poll(ctx context.Context, minion Minion) (_ []Event, fault error
 		}
 		data.Set(function, reported)
 	}
-	return []Event{{value.Time{Time: time.Now().UTC()}.ISO("T"), value.MapOf("data", data)}}, fault
+	return []Event{{Tag: value.Time{Time: time.Now().UTC()}.ISO("T"), Data: value.MapOf("data", data)}}, fault
 }
 
 func pick(reported value.Value, fields []value.Value) (value.Value, error) {

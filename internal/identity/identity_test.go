@@ -102,3 +102,20 @@ func TestSealedSecretOpensOnlyWithItsKeyAndLabel(t *testing.T) {
 		t.Errorf("got %v, %v and %v", wrongLabel, wrongKey, short)
 	}
 }
+
+func TestEachOfSeveralMastersHasItsOwnPin(t *testing.T) {
+	first, second, third := Public(fixedKey(1)), Public(fixedKey(2)), Public(fixedKey(3))
+	file := filepath.Join(t.TempDir(), "pin")
+	testenv.Check(t, Pin{File: file, Master: "a:1"}.Check(first))
+	a, b := Pin{File: file, Master: "a:1", Several: true}, Pin{File: file, Master: "b:1", Several: true}
+	testenv.WantError(t, a.Check(second), "has changed", file)
+	testenv.Check(t, a.Check(first))
+	testenv.Check(t, b.Check(second))
+	testenv.WantError(t, a.Check(second), "has changed", file+".a")
+	testenv.WantError(t, b.Check(first), "has changed", file+".b")
+	testenv.Check(t, Pin{File: file, Master: "b:1"}.Check(second))
+
+	b.Finger = Fingerprint(first) + " " + Fingerprint(third)
+	testenv.Check(t, b.Check(third))
+	testenv.WantError(t, b.Check(second), "master_finger")
+}

@@ -2,7 +2,11 @@ package minion
 
 import (
 	"context"
+	"crypto/rand"
 	"sync"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/beacon"
 	"github.com/brine-cm/brine/internal/decl"
@@ -17,6 +21,7 @@ func (d *daemon) newBeacons(ctx context.Context) *beacon.Set {
 		ID: d.config.ID, Log: d.log, Call: d.query, StateRunning: d.book.StateRunning,
 		Config: d.config, Python: d.pythonEnv,
 		Send: func(event beacon.Event) {
+			event.Key = rand.Text()
 			for _, outbox := range outboxes() {
 				outbox.Add(event)
 			}
@@ -29,6 +34,11 @@ func (d *daemon) openOutboxes(ctx context.Context) (outboxes []*beacon.Outbox) {
 	if len(d.sessions) == 0 {
 		d.log.Warn("beacons have no effect, because a masterless minion has nowhere to send their events")
 	}
+	if d.failsOver() {
+		outbox := beacon.NewOutbox(d.log)
+		go outbox.Run(ctx, d.sendToCurrent)
+		return []*beacon.Outbox{outbox}
+	}
 	for _, s := range d.sessions {
 		outbox := beacon.NewOutbox(d.log.With("master", s.node.master()))
 		outboxes = append(outboxes, outbox)
@@ -38,11 +48,23 @@ func (d *daemon) openOutboxes(ctx context.Context) (outboxes []*beacon.Outbox) {
 }
 
 // sendWhenConnected keeps an event for as long as the master is down, or has not accepted the minion's key.
-func (s *session) sendWhenConnected(ctx context.Context, tag string, data *value.Map) error {
+func (s *session) sendWhenConnected(ctx context.Context, event beacon.Event) error {
 	for !s.connected.Load() && ctx.Err() == nil {
 		sleep(ctx, s.node.link.firstDelay())
 	}
-	return s.node.link.SendEvent(ctx, tag, data)
+	return s.node.link.sendEvent(ctx, event.Key, event.Tag, event.Data)
+}
+
+// sendToCurrent follows a minion that fails over from master to master.
+func (d *daemon) sendToCurrent(ctx context.Context, event beacon.Event) error {
+	for ; ctx.Err() == nil; sleep(ctx, d.nodes[0].link.firstDelay()) {
+		if s := d.current.Load(); s != nil && s.connected.Load() {
+			if err := s.node.link.sendEvent(atOnce(ctx), event.Key, event.Tag, event.Data); status.Code(err) != codes.Unavailable {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
 }
 
 // pythonEnv returns the Env in which one of the tree's own beacons runs for as long as it lasts.

@@ -1,6 +1,7 @@
 package minion
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -38,10 +39,12 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 	}
 	defer a.close()
 	a.isCommand = true
-	n := a.firstToAnswer(ctx)
-	if n.link != nil {
-		n.link.serveCommand(c.Patience)
+	for _, n := range a.nodes {
+		if n.link != nil {
+			n.link.serveCommand(c.Patience)
+		}
 	}
+	n := a.firstToAnswer(ctx)
 	spec, err := ownJob(c.Config, c.User, function, args)
 	if err != nil {
 		return Return{}, err
@@ -94,23 +97,12 @@ func ownJob(c *config.Minion, user, function string, args value.Args) (*wire.Job
 	}, errors.Join(err1, err2)
 }
 
-// firstToAnswer picks the master that a salt-call uses.
-func (a *agent) firstToAnswer(ctx context.Context) *node {
-	for _, n := range a.nodes[:len(a.nodes)-1] {
-		if conn, err := n.link.dial(ctx, ""); err == nil {
-			conn.Close()
-			return n
-		}
-	}
-	return a.nodes[len(a.nodes)-1]
-}
-
 // deliver journals the result, and reports whether the master took it at once.
 func (n *node) deliver(ctx context.Context, run *journal.Run, result *wire.Result, spec *wire.Job) bool {
 	n.finish(run, result)
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)
 	defer cancel()
-	err := n.link.attempt(ctx, func(fleet wire.FleetClient) error { return n.link.report(ctx, fleet, spec, result) })
+	err := cmp.Or(n.link.standIn.Load(), n.link).attempt(ctx, func(fleet wire.FleetClient) error { return n.link.report(ctx, fleet, spec, result) })
 	if err != nil {
 		n.log.Warn("the master has not taken the result; the minion daemon will deliver it", "master", n.master(), "error", reasonOf(err))
 		_ = n.notify(context.WithoutCancel(ctx), request{Changed: &run.Key}) // else it does when it next connects

@@ -40,6 +40,11 @@ type daemon struct {
 	tables    *tables
 	startedUp atomic.Bool // the startup states have been started
 	refused   refusals
+	// considering lets one offer be judged at a time, because two masters may send the same job.
+	considering sync.Mutex
+	greeted     sync.Map // of the ledgers that this process has greeted
+	// current is the session that a minion which fails over has, or had last.
+	current atomic.Pointer[session]
 }
 
 // Run is the minion daemon. When ctx ends it returns, and leaves the processes of its jobs running.
@@ -68,9 +73,7 @@ func Run(ctx context.Context, c *config.Minion, log *slog.Logger) error {
 	d.tasks.Go(func() { d.tidy(ctx) })
 	d.tasks.Go(func() { d.spool.Run(ctx, d.sendToReturner) })
 	d.keepMine(ctx)
-	for _, s := range d.sessions {
-		d.tasks.Go(func() { s.keepOpen(ctx) })
-	}
+	d.tasks.Go(func() { d.connectToMasters(ctx) })
 	d.startUnasked(ctx)
 	d.tasks.Wait()
 	return nil

@@ -45,7 +45,19 @@ func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error
 	if err := request(fleet); status.Code(err) != codes.Unauthenticated {
 		return err
 	}
-	enrolment, err := fleet.Enrol(l.withSaltProof(l.withAutosignGrains(ctx)))
+	if err := l.offerKey(ctx); err != nil {
+		return err
+	}
+	return request(fleet)
+}
+
+// offerKey fails unless the master accepts the key.
+func (l *link) offerKey(ctx context.Context) error {
+	conn, err := l.connect()
+	if err != nil {
+		return err
+	}
+	enrolment, err := wire.NewFleetClient(conn).Enrol(l.withSaltProof(l.withAutosignGrains(ctx)))
 	if err != nil {
 		return err
 	}
@@ -56,7 +68,7 @@ func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error
 	if verdict := identity.Status(reply.GetStatus()); verdict != identity.Accepted {
 		return &keyError{l.name, l.config.ID, l.config.Source().Product, verdict}
 	}
-	return request(fleet)
+	return nil
 }
 
 // withAutosignGrains offers the grains that a master may accept the key for. Without them the key waits for an operator.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"net"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,48 +35,45 @@ const (
 	handshakeTimeout = time.Minute
 )
 
-// link is the connection to one master, or to whichever of a failover group answers.
+// link is the connection to one master.
 type link struct {
-	name      string
-	addresses []string
-	pinFile   string // in pki_dir, if it is not the minion's
-	config    *config.Minion
-	log       *slog.Logger
+	name    string // its address
+	pinFile string // in pki_dir, if it is not the minion's
+	// others are the minion's other masters, and standIn is the one that last answered in this one's place.
+	others  []*link
+	standIn atomic.Pointer[link]
+	config  *config.Minion
+	log     *slog.Logger
 	// patience is how long a request waits for a master that does not answer.
 	patience atomic.Int64
 	// distrust is told why a master's key was refused. If that ends trust, requests stop waiting.
 	trust    context.Context
 	distrust func(error)
 
-	mu   sync.Mutex
-	conn *grpc.ClientConn
+	mu     sync.Mutex
+	conn   *grpc.ClientConn
+	socket net.Conn // the one that was dialled last
 }
 
 func newLinks(c *config.Minion, log *slog.Logger) (links []*link, err error) {
 	if c.Masterless() {
 		return nil, nil
 	}
-	var groups [][]string
-	switch c.MasterType {
-	case "failover":
-		groups = [][]string{c.Masters}
-	case "str":
-		for _, master := range c.Masters {
-			groups = append(groups, []string{master})
-		}
-	default:
+	if c.MasterType != "str" && c.MasterType != "failover" {
 		return nil, c.Errorf("master_type", "Brine supports str, failover and disable, not '%s'", c.MasterType)
 	}
 	if len(c.Masters) == 0 {
 		return nil, c.Errorf("master", "names no master; set one, or set file_client: local")
 	}
-	for _, group := range groups {
-		l := &link{config: c, log: log, trust: context.Background(), distrust: func(error) {}}
-		for _, master := range group {
-			l.addresses = append(l.addresses, withPort(master, c.MasterPort))
+	for _, master := range c.Masters {
+		l := &link{name: withPort(master, c.MasterPort), config: c, log: log, trust: context.Background(), distrust: func(error) {}}
+		if slices.ContainsFunc(links, func(other *link) bool { return other.name == l.name }) {
+			continue
 		}
-		l.name = strings.Join(l.addresses, ",")
 		l.patience.Store(int64(c.MasterWait))
+		for _, other := range links {
+			l.others, other.others = append(l.others, other), append(other.others, l)
+		}
 		links = append(links, l)
 	}
 	return links, nil
@@ -106,7 +103,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	pin := identity.Pin{File: filepath.Join(c.PKIDir, cmp.Or(l.pinFile, identity.PinFile)), Finger: strings.Join(c.MasterFinger, " ")}
+	pin := identity.Pin{File: filepath.Join(c.PKIDir, cmp.Or(l.pinFile, identity.PinFile)), Finger: strings.Join(c.MasterFinger, " "), Master: l.name, Several: len(l.others) > 0}
 	tls, err := identity.ClientTLS(c.ID, key, func(master ed25519.PublicKey) error {
 		err := pin.Check(master)
 		if err != nil {
@@ -137,15 +134,21 @@ func (l *link) firstDelay() time.Duration {
 	return time.Duration(max(l.config.ReconnectMillis, 10)) * time.Millisecond
 }
 
-func (l *link) dial(ctx context.Context, _ string) (conn net.Conn, failures error) {
-	for _, address := range l.addresses {
-		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
-		if err == nil {
-			return conn, nil
-		}
-		failures = errors.Join(failures, err)
+func (l *link) dial(ctx context.Context, _ string) (net.Conn, error) {
+	socket, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", l.name)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.socket = socket
+	return socket, err
+}
+
+// hangUp fails all that waits for the master. The next request dials again.
+func (l *link) hangUp() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.socket != nil {
+		l.socket.Close()
 	}
-	return nil, failures
 }
 
 func (l *link) close() {
@@ -156,14 +159,25 @@ func (l *link) close() {
 	}
 }
 
-// request waits for a master that is down: the job before this one may just have restarted it.
+type atOnceKey struct{}
+
+// atOnce makes requests that are for one master alone, and that do not wait for it.
+func atOnce(ctx context.Context) context.Context { return context.WithValue(ctx, atOnceKey{}, true) }
+
+// request turns to a sibling of a master that is down. Without one it waits: the job before this one may just have restarted the master.
 func (l *link) request(ctx context.Context, request func(wire.FleetClient) error) error {
+	if ctx.Value(atOnceKey{}) != nil {
+		return l.attempt(ctx, request)
+	}
 	patience := time.Duration(l.patience.Load())
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	defer context.AfterFunc(l.trust, cancel)()
 	for {
-		err := l.attempt(ctx, request)
+		via := cmp.Or(l.standIn.Load(), l)
+		stop := via.watch(ctx)
+		err := via.attempt(ctx, request)
+		stop()
 		if err == nil {
 			l.patience.Store(int64(l.config.MasterWait))
 			return nil
@@ -173,9 +187,9 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 			return err
 		}
 		if reply.Code() != codes.Unavailable {
-			return fmt.Errorf("the master %s: %s", l.name, reply.Message())
+			return fmt.Errorf("the master %s: %s", via.name, reply.Message())
 		}
-		l.awaitMaster(waiting)
+		l.awaitLedger(waiting)
 		if err := context.Cause(l.trust); err != nil {
 			return fmt.Errorf("cannot trust the master %s: %w", l.name, err)
 		}
@@ -183,6 +197,16 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 			return fmt.Errorf("the master %s did not answer within %v: %s", l.name, patience, reasonOf(err))
 		}
 	}
+}
+
+// awaitLedger returns when the master, or another with its ledger, may be worth asking.
+func (l *link) awaitLedger(ctx context.Context) {
+	if len(l.others) == 0 {
+		l.awaitMaster(ctx)
+		return
+	}
+	sleep(ctx, rand.N(l.firstDelay()))
+	l.standIn.Store(l.findSibling(ctx, l.ledger()))
 }
 
 // reasonOf leaves out gRPC's framing, which says nothing to an operator.

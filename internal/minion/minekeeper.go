@@ -121,7 +121,7 @@ func (d *daemon) updateMineRegularly(ctx context.Context, n *node) {
 	var last journal.Key
 	for d.config.MineEnabled && ctx.Err() == nil {
 		var err error
-		if _, running, _ := d.book.Read(last); !running {
+		if _, running, _ := d.book.Read(last); !running && !d.hasLeft(n) {
 			last, err = d.updateMine(ctx, n)
 		}
 		if err != nil && ctx.Err() == nil {

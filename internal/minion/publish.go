@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/wire"
@@ -16,11 +15,11 @@ import (
 func (n *node) Publish(ctx context.Context, p decl.Publication) (results map[string]decl.Result, err error) {
 	via := n.link
 	if p.Via != "" {
-		i := slices.IndexFunc(n.nodes, func(n *node) bool { return slices.Contains(n.link.addresses, withPort(p.Via, n.config.MasterPort)) })
-		if i < 0 {
+		other := n.nodeAt(p.Via)
+		if other == nil {
 			return nil, fmt.Errorf("%s is not one of this minion's masters", p.Via)
 		}
-		via = n.nodes[i].link
+		via = other.link
 	}
 	message := &wire.Publication{TargetType: p.TargetType, TimeoutMs: p.Timeout.Milliseconds(), Key: rand.Text(), Returners: p.Returners}
 	if message.Call, err = wire.NewCall(p.Function, p.Args); err == nil && p.Target != nil {

@@ -66,17 +66,29 @@ func (n *node) MasterTops(ctx context.Context) (*value.Map, error) {
 func (l *link) report(ctx context.Context, fleet wire.FleetClient, spec *wire.Job, result *wire.Result) error {
 	l.config.Secrets.Add(wire.SecretTexts(spec.GetSecrets())...)
 	masked, err := spec.Masked(l.config.Secrets)
-	if err == nil {
-		_, err = fleet.Report(ctx, &wire.OwnJob{Job: masked, Result: result})
+	if err != nil {
+		return err
 	}
+	own := &wire.OwnJob{Job: masked, Result: result}
+	if needsGrant(own) {
+		if err := upload(ctx, fleet, own); !errors.Is(err, errNoUploads) {
+			return err
+		}
+	}
+	_, err = fleet.Report(ctx, own)
 	return err
 }
 
 // SendEvent returns once the master has stored the event.
 func (l *link) SendEvent(ctx context.Context, tag string, data *value.Map) error {
+	return l.sendEvent(ctx, rand.Text(), tag, data)
+}
+
+// sendEvent is SendEvent for an event that may take several paths. A ledger stores each key once.
+func (l *link) sendEvent(ctx context.Context, key, tag string, data *value.Map) error {
 	packed, err := wire.Pack(l.config.Secrets.HideMap(data))
 	if err == nil {
-		_, err = ask(ctx, l, wire.FleetClient.SendEvent, &wire.MinionEvent{Tag: l.config.Secrets.Hide(tag), Data: packed, Key: rand.Text()})
+		_, err = ask(ctx, l, wire.FleetClient.SendEvent, &wire.MinionEvent{Tag: l.config.Secrets.Hide(tag), Data: packed, Key: key})
 	}
 	return err
 }

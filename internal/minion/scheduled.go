@@ -82,12 +82,15 @@ func (s *scheduled) follow(name string, key journal.Key) {
 
 func (d *daemon) user() string { return cmp.Or(d.config.User, "root") }
 
-// bestNode returns the node of the first master that is connected, or else the first node.
+// bestNode returns the node of the first master that is connected, or else that of the current or the first master.
 func (d *daemon) bestNode() *node {
 	for _, s := range d.sessions {
 		if s.connected.Load() {
 			return s.node
 		}
+	}
+	if s := d.current.Load(); s != nil {
+		return s.node
 	}
 	return d.nodes[0]
 }

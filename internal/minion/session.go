@@ -30,17 +30,15 @@ type session struct {
 	met chan struct{}
 
 	greeted   bool
+	complaint string // why it was last not connected
 	connected atomic.Bool
 	obstacle  atomic.Pointer[string] // why no stream is open; empty while one is
 	stale     atomic.Bool            // the master lacks the newest grains, or the minion the newest pillar
-
-	mu    sync.Mutex
-	dirty map[journal.Key]struct{}
-	wake  chan struct{}
+	dirty     *keySet
 }
 
 func newSession(d *daemon, n *node) *session {
-	s := &session{daemon: d, node: n, dirty: map[journal.Key]struct{}{}, wake: make(chan struct{}, 1)}
+	s := &session{daemon: d, node: n, dirty: newKeySet()}
 	s.mine, s.met = newMineKeeper(s), make(chan struct{})
 	s.stale.Store(true)
 	return s
@@ -48,24 +46,9 @@ func newSession(d *daemon, n *node) *session {
 
 // mark keeps nothing for a master that is down, because the next greeting marks the whole journal.
 func (s *session) mark(key journal.Key) {
-	if !s.connected.Load() {
-		return
+	if s.connected.Load() {
+		s.dirty.add(key)
 	}
-	s.mu.Lock()
-	s.dirty[key] = struct{}{}
-	s.mu.Unlock()
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (s *session) takeDirty() map[journal.Key]struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	dirty := s.dirty
-	s.dirty = map[journal.Key]struct{}{}
-	return dirty
 }
 
 func (s *session) refresh(ctx context.Context) error {
@@ -86,16 +69,28 @@ func (s *session) refreshIfStale(ctx context.Context) error {
 	return err
 }
 
+// open holds one stream until it breaks or visit ends, and reports whether it got past the greeting. Its jobs last until ctx ends.
+func (s *session) open(ctx, visit context.Context) (met bool, err error) {
+	link := s.node.link
+	defer link.watch(visit)()
+	err = link.attempt(visit, func(fleet wire.FleetClient) error {
+		return s.converse(ctx, visit, fleet, func() { met, s.complaint = true, "" })
+	})
+	s.obstacle.Store(new(cmp.Or(reasonOf(err), "the stream has ended")))
+	if reason := reasonOf(err); reason != s.complaint && visit.Err() == nil {
+		s.complaint = reason
+		s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
+	}
+	return met, err
+}
+
 func (s *session) keepOpen(ctx context.Context) {
-	link, complaint := s.node.link, ""
+	link := s.node.link
 	var pause time.Duration
-	onConnect := func() { complaint, pause = "", 0 }
 	for ctx.Err() == nil {
-		err := link.attempt(ctx, func(fleet wire.FleetClient) error { return s.converse(ctx, fleet, onConnect) })
-		s.obstacle.Store(new(cmp.Or(reasonOf(err), "the stream has ended")))
-		if reason := reasonOf(err); reason != complaint && ctx.Err() == nil {
-			complaint = reason
-			s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
+		met, err := s.open(ctx, ctx)
+		if met {
+			pause = 0
 		}
 		if status.Code(err) == codes.Unavailable {
 			// Bounded, and short at first, so that a new reason, such as a changed key, is soon logged too.
@@ -118,18 +113,20 @@ type conversation struct {
 	ledger  string
 	clock   OfferClock
 	sending sync.Mutex
+	// large holds the results that wait for a grant, so that they hold up no others.
+	large *keySet
 }
 
-func (s *session) converse(ctx context.Context, fleet wire.FleetClient, onConnect func()) error {
+func (s *session) converse(ctx, visit context.Context, fleet wire.FleetClient, onConnect func()) error {
 	// Jobs last as long as the daemon, and not only as long as this stream.
-	group, streamCtx := errgroup.WithContext(ctx)
+	group, streamCtx := errgroup.WithContext(visit)
 	streamCtx, cancel := context.WithCancel(streamCtx)
 	defer cancel()
 	stream, err := fleet.Session(streamCtx)
 	if err != nil {
 		return err
 	}
-	c := &conversation{session: s, stream: stream, fleet: fleet}
+	c := &conversation{session: s, stream: stream, fleet: fleet, large: newKeySet()}
 	defer s.connected.Store(false)
 	if err := c.greet(streamCtx); err != nil {
 		return err
@@ -139,7 +136,8 @@ func (s *session) converse(ctx context.Context, fleet wire.FleetClient, onConnec
 	s.daemon.log.Info("connected", "master", s.node.master())
 	s.daemon.runStartupStates(ctx, s.node)
 	group.Go(func() error { return c.receive(ctx) })
-	group.Go(func() error { return c.report(streamCtx) })
+	group.Go(func() error { return c.report(streamCtx, c.dirty) })
+	group.Go(func() error { return c.report(streamCtx, c.large) })
 	return group.Wait()
 }
 
@@ -155,15 +153,19 @@ func (c *conversation) greet(ctx context.Context) error {
 	if !first.GetWelcome().GetKnowsGrains() {
 		c.stale.Store(true)
 	}
+	c.node.link.noteLedger(c.ledger)
+	c.node.link.standIn.Store(nil)
+	c.daemon.moveTo(c.session)
 	c.connected.Store(true)
-	if err := c.refreshIfStale(ctx); err != nil {
+	if err := c.refreshIfStale(atOnce(ctx)); err != nil {
 		return err
 	}
 	keys, err := c.daemon.book.Keys()
 	if err != nil {
 		return err
 	}
-	hello := &wire.Hello{Capability: wire.Capability, First: !c.greeted, Process: c.daemon.process, StartGrains: c.daemon.startGrains(ctx)}
+	_, again := c.daemon.greeted.LoadOrStore(c.ledger, true)
+	hello := &wire.Hello{Capability: wire.Capability, First: !again, Process: c.daemon.process, StartGrains: c.daemon.startGrains(ctx)}
 	for _, key := range append(keys, c.daemon.refused.keys()...) {
 		if c.mark(key); key.Ledger == c.ledger {
 			hello.Open = append(hello.Open, string(key.JID))
@@ -215,6 +217,8 @@ func (c *conversation) consider(ctx context.Context, offer *wire.Offer) error {
 	if err != nil {
 		return err
 	}
+	c.daemon.considering.Lock()
+	defer c.daemon.considering.Unlock()
 	expired := c.clock.expired(time.Now(), offer)
 	switch {
 	case c.daemon.refused.of(key) != nil || c.daemon.book.Has(key):
@@ -234,29 +238,36 @@ func (c *conversation) consider(ctx context.Context, offer *wire.Offer) error {
 
 func (c *conversation) refuse(key journal.Key, result *wire.Result) {
 	c.daemon.refused.add(key, result)
-	c.mark(key)
+	c.daemon.changed(key)
 }
 
-func (c *conversation) report(ctx context.Context) error {
+func (c *conversation) report(ctx context.Context, keys *keySet) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-c.wake:
+		case <-keys.wake:
 		}
-		for key := range c.takeDirty() {
+		for key := range keys.take() {
 			if key.Ledger != c.ledger && key.Ledger != "" {
 				continue
 			}
-			if err := c.reportJob(ctx, key); err != nil && !errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
+			if err := c.reportJob(ctx, key, keys == c.large); err != nil && !errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
 				c.daemon.log.Error("cannot report a job, and will try again", "jid", key.JID, "error", err)
-				time.AfterFunc(time.Minute, func() { c.mark(key) })
+				time.AfterFunc(retryDelay(err), func() { c.mark(key) })
 			}
 		}
 	}
 }
 
-func (c *conversation) reportJob(ctx context.Context, key journal.Key) error {
+func retryDelay(err error) time.Duration {
+	if status.Code(err) == codes.Unavailable {
+		return time.Second + rand.N(4*time.Second)
+	}
+	return time.Minute
+}
+
+func (c *conversation) reportJob(ctx context.Context, key journal.Key, mayWait bool) error {
 	if refusal := c.daemon.refused.of(key); refusal != nil {
 		c.sendResult(key, refusal)
 		return nil
@@ -272,8 +283,10 @@ func (c *conversation) reportJob(ctx context.Context, key journal.Key) error {
 		}
 	}
 	switch {
+	case !mayWait && needsGrant(result):
+		c.large.add(key)
 	case key.Ledger == "":
-		if result == nil || c.daemon.nodeFor(record.GetMaster()) != c.node {
+		if result == nil || !c.carries(record.GetMaster()) {
 			return nil
 		}
 		if record.GetDeliver() {
@@ -282,6 +295,13 @@ func (c *conversation) reportJob(ctx context.Context, key journal.Key) error {
 			}
 		}
 		return c.daemon.book.Acknowledge(key)
+	case needsGrant(result):
+		if err := upload(ctx, c.fleet, &wire.Return{Jid: string(key.JID), Result: result}); err == nil {
+			return c.daemon.book.Acknowledge(key)
+		} else if !errors.Is(err, errNoUploads) {
+			return err
+		}
+		c.sendResult(key, result)
 	case result != nil:
 		c.sendResult(key, result)
 	default:

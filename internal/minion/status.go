@@ -17,7 +17,7 @@ type Status struct {
 	Links   []LinkStatus `json:"links,omitempty"`
 }
 
-// LinkStatus is about one master, or one failover group.
+// LinkStatus is about one master.
 type LinkStatus struct {
 	Master string `json:"master"`
 	// Obstacle is empty while the minion is connected and accepted.
@@ -49,7 +49,9 @@ func (d *daemon) status() Status {
 	status := Status{PID: os.Getpid(), Version: version.Brine}
 	for _, s := range d.sessions {
 		l := LinkStatus{Master: s.node.link.name, Obstacle: "still connecting"}
-		if obstacle := s.obstacle.Load(); obstacle != nil {
+		if d.hasLeft(s.node) && d.current.Load().connected.Load() {
+			continue
+		} else if obstacle := s.obstacle.Load(); obstacle != nil {
 			l.Obstacle = *obstacle
 		}
 		status.Links = append(status.Links, l)
@@ -61,7 +63,11 @@ func (d *daemon) status() Status {
 func MasterAddresses(c *config.Minion) (groups [][]string, _ error) {
 	links, err := newLinks(c, nil)
 	for _, l := range links {
-		groups = append(groups, l.addresses)
+		if c.MasterType == "failover" && len(groups) > 0 {
+			groups[0] = append(groups[0], l.name)
+		} else {
+			groups = append(groups, []string{l.name})
+		}
 	}
 	return groups, err
 }

@@ -51,7 +51,7 @@ func (t *tables) apply() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, n := range t.daemon.nodes {
-		if pillar := n.pillar.Load(); pillar != nil {
+		if pillar := n.pillar.Load(); pillar != nil && !t.daemon.hasLeft(n) {
 			if !pillar.Has("_errors") {
 				t.pillar = pillar
 			}

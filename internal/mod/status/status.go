@@ -19,7 +19,7 @@ import (
 // Module returns the module's functions.
 func Module() decl.Module {
 	return decl.Module{Name: "status", Defs: []decl.Def{
-		&now, &uptime, &nproc, &diskusage, &procs, &pid, &who, &allStatus,
+		&now, &uptime, &nproc, &diskusage, &procs, &pid, &who, &allStatus, &master, &pingMaster,
 		report("status.netstats", "Return the network stack's counters.", "/proc/net/netstat", netstats),
 		report("status.loadavg", "Return the load averages.", "/proc/loadavg", loadavg),
 		report("status.meminfo", "Return the kernel's memory counters.", "/proc/meminfo", meminfo),
