@@ -2,7 +2,10 @@ package ledger
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/sqldb"
@@ -32,19 +35,94 @@ func (l *Ledger) AddCopyCursors(ctx context.Context, returners []string) error {
 	return err
 }
 
-// OpenCopyCursors is OpenCursors for returners.
-func (l *Ledger) OpenCopyCursors(ctx context.Context, returners []string) (map[string]int64, error) {
-	return l.openCursors(ctx, copyCursor, returners, isCopyCursor)
-}
-
-// CopyCursor returns the last event that a returner is known to have dealt with.
-func (l *Ledger) CopyCursor(returner string) (event int64, err error) {
-	_, err = l.db.Read().Get(`SELECT last_event FROM cursors WHERE reader = $1`, sqldb.Args(copyCursor+returner), &event)
-	return event, err
-}
-
-// MoveCopyCursor notes that a returner has dealt with the events up to one.
-func (l *Ledger) MoveCopyCursor(ctx context.Context, returner string, event int64) error {
-	_, err := l.React(ctx, copyCursor+returner, event, nil)
+// DropCopyCursors forgets every returner but the given ones.
+func (l *Ledger) DropCopyCursors(ctx context.Context, keep []string) error {
+	_, err := l.openCursors(ctx, copyCursor, nil, func(stored string) bool {
+		returner, _, ok := splitCopyCursor(stored)
+		return ok && !slices.Contains(keep, returner)
+	})
 	return err
+}
+
+// copyCursor starts the names of a returner's rows among the cursors, where a reactor's is a pattern of tags.
+// The returner's name follows, and in each row but its position a tab and what the number there is.
+const copyCursor = "\treturner\t"
+
+const (
+	refusedRow = "refused"
+	expiredRow = "expired"
+	failingRow = "failing: " // the reason follows, and the number is the time
+	maxReason  = 1000
+)
+
+func splitCopyCursor(reader string) (returner, row string, ok bool) {
+	name, ok := strings.CutPrefix(reader, copyCursor)
+	returner, row, _ = strings.Cut(name, "\t")
+	return returner, row, ok
+}
+
+// Copy is where a returner stands.
+type Copy struct {
+	// Position is the last event that it has dealt with.
+	Position int64
+	// Refused and Expired count the records that it lacks.
+	Refused, Expired int64
+	// Failure is why it has been failing since a time, or "".
+	Failure string
+	Since   time.Time
+}
+
+type cursorRow struct {
+	reader string
+	number int64
+}
+
+func copyRows(r sqldb.Reader, returner string) ([]cursorRow, error) {
+	rows, err := sqldb.All(r, `SELECT reader, last_event FROM cursors`, nil, func(c *cursorRow) []any { return []any{&c.reader, &c.number} })
+	return slices.DeleteFunc(rows, func(c cursorRow) bool {
+		name, _, ok := splitCopyCursor(c.reader)
+		return !ok || name != returner
+	}), err
+}
+
+// CopyOf returns where a returner stands.
+func (l *Ledger) CopyOf(returner string) (c Copy, _ error) {
+	rows, err := copyRows(l.db.Read(), returner)
+	for _, stored := range rows {
+		switch _, row, _ := splitCopyCursor(stored.reader); row {
+		case "":
+			c.Position = stored.number
+		case refusedRow:
+			c.Refused = stored.number
+		case expiredRow:
+			c.Expired = stored.number
+		default:
+			c.Failure, c.Since = strings.TrimPrefix(row, failingRow), time.UnixMilli(stored.number)
+		}
+	}
+	return c, err
+}
+
+// SaveCopy stores where a returner stands, for every master to see.
+func (l *Ledger) SaveCopy(ctx context.Context, returner string, c Copy) error {
+	name := copyCursor + returner
+	fresh := []cursorRow{{name, c.Position}, {name + "\t" + refusedRow, c.Refused}, {name + "\t" + expiredRow, c.Expired}}
+	if c.Failure != "" {
+		reason := strings.ToValidUTF8(strings.ReplaceAll(c.Failure[:min(len(c.Failure), maxReason)], "\x00", "?"), "?")
+		fresh = append(fresh, cursorRow{name + "\t" + failingRow + reason, c.Since.UnixMilli()})
+	}
+	return l.db.Write(ctx, func(tx sqldb.Tx) error {
+		stored, err := copyRows(tx.Reader, returner)
+		for _, row := range stored {
+			if !slices.Contains(fresh, row) {
+				err = errors.Join(err, tx.Do(`DELETE FROM cursors WHERE reader = $1`, row.reader))
+			}
+		}
+		for _, row := range fresh {
+			if !slices.Contains(stored, row) {
+				err = errors.Join(err, tx.Do(`INSERT INTO cursors (reader, last_event) VALUES ($1, $2)`, row.reader, row.number))
+			}
+		}
+		return err
+	})
 }

@@ -9,25 +9,22 @@ import (
 	"github.com/brine-cm/brine/internal/sqldb"
 )
 
-// copyCursor starts the name of a returner's cursor. A reactor's is a pattern of tags.
-const copyCursor = "\treturner\t"
-
-func isCopyCursor(reader string) bool { return strings.HasPrefix(reader, copyCursor) }
-
 // OpenCursors returns the last event that each reader has dealt with. A new
 // reader starts from now, and one that is not listed is forgotten.
 func (l *Ledger) OpenCursors(ctx context.Context, readers []string) (map[string]int64, error) {
-	return l.openCursors(ctx, "", readers, func(stored string) bool { return !isCopyCursor(stored) })
+	return l.openCursors(ctx, "", readers, func(stored string) bool {
+		return !strings.HasPrefix(stored, copyCursor) && !slices.Contains(readers, stored)
+	})
 }
 
-func (l *Ledger) openCursors(ctx context.Context, prefix string, readers []string, mayForget func(string) bool) (positions map[string]int64, err error) {
+func (l *Ledger) openCursors(ctx context.Context, prefix string, readers []string, forget func(string) bool) (positions map[string]int64, err error) {
 	positions = map[string]int64{}
 	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
 		last, err1 := lastEvent(tx.Reader)
 		stored, err2 := sqldb.Column[string](tx.Reader, `SELECT reader FROM cursors`)
 		err := errors.Join(err1, err2)
 		for _, reader := range stored {
-			if mayForget(reader) && !slices.Contains(readers, strings.TrimPrefix(reader, prefix)) {
+			if forget(reader) {
 				err = errors.Join(err, tx.Do(`DELETE FROM cursors WHERE reader = $1`, reader))
 			}
 		}

@@ -105,11 +105,10 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	group.Go(func() error { return book.Attend(ctx, logOutages(log)) })
 	group.Go(func() error { return dispatcher.Relay(ctx) })
 	group.Go(func() error { return runners.Run(ctx) })
-	for _, duty := range []func(context.Context) error{dispatcher.Run, runners.RunSchedule, reactors.Run} {
+	for _, duty := range []func(context.Context) error{dispatcher.Run, runners.RunSchedule, reactors.Run, feeds.Run} {
 		group.Go(func() error { return asLeader(ctx, book, duty) })
 	}
 	group.Go(func() error { return auto.Run(ctx) })
-	group.Go(func() error { return feeds.Run(ctx) })
 	group.Go(func() error { return states.Git.Run(ctx) })
 	group.Go(func() error { return pillar.Git.Run(ctx) })
 	group.Go(func() error { return expire(ctx, c, book, log, states, pillar) })

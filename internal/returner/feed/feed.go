@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/brine-cm/brine/internal/ledger"
@@ -26,56 +25,47 @@ const (
 	idleAfter = time.Minute
 )
 
-// health is what has happened to a feed since the master started.
-type health struct {
-	failure          error
-	since            time.Time
-	refused, expired int64
-}
-
 // A feed copies one subject to one returner, in order.
 type feed struct {
 	Services
 	subject subject
 	name    string
 
-	position, saved int64
-	failures        int            // of the record that follows position
-	ahead           map[int64]bool // the events past position that the returner has taken
+	ledger.Copy
+	saved    ledger.Copy
+	failures int            // of the record that follows Position
+	ahead    map[int64]bool // the events past Position that the returner has taken
+	warned   bool           // of expired records
 
 	returner returner.Returner
 	release  func()
 	used     time.Time
-
-	mu     sync.Mutex
-	health health
 }
 
 func (f *feed) id() string { return string(f.subject) + "/" + f.name }
 
-func (f *feed) report() health {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.health
-}
-
-func (f *feed) note(change func(*health)) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	change(&f.health)
-}
-
-func (f *feed) run(ctx context.Context, position int64) {
-	f.position, f.saved, f.failures, f.ahead = position, position, 0, map[int64]bool{}
+func (f *feed) run(ctx context.Context) {
+	insist(ctx, f.Log, func() error {
+		// The leader before this one may have had other settings, and forgotten the cursor.
+		err := f.Ledger.AddCopyCursors(ctx, []string{f.id()})
+		if err == nil {
+			f.saved, err = f.Ledger.CopyOf(f.id())
+		}
+		return err
+	})
+	f.Copy, f.ahead = f.saved, map[int64]bool{}
 	defer f.close()
 	for ctx.Err() == nil {
 		changed := f.Ledger.Changed()
 		wait, err := f.copyPage(ctx)
-		if err = cmp.Or(err, f.save(ctx)); ctx.Err() != nil {
-			return
+		if ctx.Err() == nil {
+			f.setFailure(err)
 		}
-		if f.setFailure(err); err != nil {
+		if err != nil {
 			f.failures++
+		}
+		// A master reports for itself that it cannot write to its ledger.
+		if unsaved := f.save(ctx); err != nil || unsaved != nil {
 			wait, changed = returner.Backoff(f.failures), nil
 		}
 		if err != nil || time.Since(f.used) >= idleAfter {
@@ -87,29 +77,30 @@ func (f *feed) run(ctx context.Context, position int64) {
 
 // save also runs while the master stops, so that an orderly restart repeats nothing.
 func (f *feed) save(ctx context.Context) error {
-	if f.position == f.saved {
+	if f.Copy == f.saved {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	err := f.Ledger.MoveCopyCursor(ctx, f.id(), f.position)
+	err := f.Ledger.SaveCopy(ctx, f.id(), f.Copy)
 	if err == nil {
-		f.saved = f.position
+		f.saved = f.Copy
 	}
 	return err
 }
 
 // setFailure logs only the start and the end of an outage.
 func (f *feed) setFailure(err error) {
-	f.note(func(h *health) {
-		if err != nil && h.failure == nil {
-			h.since = time.Now()
-			f.Log.Error("a returner is failing, and will be retried from where it was", "returner", f.id(), "error", err)
-		} else if err == nil && h.failure != nil {
-			f.Log.Warn("a returner works again", "returner", f.id())
-		}
-		h.failure = err
-	})
+	switch {
+	case err != nil && f.Failure == "":
+		f.Since = time.Now()
+		f.Log.Error("a returner is failing, and will be retried from where it was", "returner", f.id(), "error", err)
+	case err == nil && f.Failure != "":
+		f.Log.Warn("a returner works again", "returner", f.id())
+	}
+	if f.Failure = ""; err != nil {
+		f.Failure = f.Config.Secrets.Hide(err.Error())
+	}
 }
 
 // copyPage returns how long there is nothing more to do, unless the ledger changes.
@@ -119,7 +110,7 @@ func (f *feed) copyPage(ctx context.Context) (wait time.Duration, _ error) {
 		queue = min(max(f.Config.EventReturnQueue, 1), maxQueue)
 	}
 	limit := max(page, queue)
-	read, err := f.Ledger.Events(f.position, limit)
+	read, err := f.Ledger.Events(f.Position, limit)
 	if err != nil || len(read) == 0 {
 		return idleAfter, err
 	} else if err := f.noticeExpired(read[0].Seq); err != nil {
@@ -141,7 +132,7 @@ func (f *feed) copyPage(ctx context.Context) (wait time.Duration, _ error) {
 }
 
 func (f *feed) advance(position int64) {
-	f.position, f.failures = position, 0
+	f.Position, f.failures = position, 0
 	for seq := range f.ahead {
 		if seq <= position {
 			delete(f.ahead, seq)
@@ -151,8 +142,8 @@ func (f *feed) advance(position int64) {
 
 // noticeExpired tells events that the ledger has deleted from numbers that it never used.
 func (f *feed) noticeExpired(next int64) error {
-	missed := next - f.position - 1
-	if missed == 0 || f.position == 0 {
+	missed := next - f.Position - 1
+	if missed == 0 || f.Position == 0 {
 		return nil
 	}
 	first, err := f.Ledger.FirstEvent()
@@ -164,12 +155,10 @@ func (f *feed) noticeExpired(next int64) error {
 }
 
 func (f *feed) countExpired(records int64) {
-	f.note(func(h *health) {
-		if h.expired == 0 {
-			f.Log.Error("records have expired before a returner took them; see keep_jobs_seconds", "returner", f.id())
-		}
-		h.expired += records
-	})
+	if !f.warned {
+		f.Log.Error("records have expired before a returner took them; see keep_jobs_seconds", "returner", f.id())
+	}
+	f.Expired, f.warned = f.Expired+records, true
 }
 
 func (f *feed) copyBatch(ctx context.Context, batch []ledger.Event) error {
@@ -211,7 +200,7 @@ func (f *feed) copyOne(ctx context.Context, event ledger.Event) error {
 		}
 	}
 	f.Log.Error("a returner refuses a record, which is left out of its copy", "returner", f.id(), "tag", event.Tag, "error", err)
-	f.note(func(h *health) { h.refused++ })
+	f.Refused++
 	return nil
 }
 

@@ -45,7 +45,7 @@ func newFixture(t *testing.T, settings string) *fixture {
 	decltest.WriteTree(t, f.dir, map[string]string{"returners/shelf.py": shelf, "master": fmt.Sprintf(
 		"root_dir: %s\nreturner_dirs: [%[1]s/returners]\nshelf: %[1]s/shelf\npython_executable: %s\n%s", f.dir, testenv.NeedPython(t, "json"), settings)})
 	c := testenv.Must(config.LoadMaster(config.Source{Product: "brine", Dir: f.dir}))(t)
-	book, logFile := testenv.Must(ledger.Open(t.Context(), t.TempDir()))(t), testenv.Must(os.Create(filepath.Join(f.dir, "log")))(t)
+	book, logFile := testenv.Must(ledger.Open(t.Context(), ledger.PlaceOf(c)))(t), testenv.Must(os.Create(filepath.Join(f.dir, "log")))(t)
 	log, pool, base := slog.New(slog.NewTextHandler(logFile, nil)), new(python.Pool), decltest.NewEnv(t, decltest.Setup{})
 	f.services = Services{Config: c, Ledger: book, Log: log, Env: func() (*decl.Env, func(), error) {
 		env := decl.NewEnv(decl.Services{Config: &c.Minion, Registry: base.Registry, Node: base.Node, Log: log})
@@ -83,8 +83,9 @@ func (f *fixture) awaitShelf(want string) {
 func (f *fixture) awaitStatus(id, key, want string) decl.Result {
 	f.t.Helper()
 	var status decl.Result
+	onlooker := testenv.Must(New(f.t.Context(), f.services))(f.t) // as on a master that does not lead
 	testenv.Eventually(f.t, id+" to have "+key+" "+want, func() bool {
-		status = testenv.Must(f.feeds.status(f.t.Context(), decl.Reader{}, struct{}{}))(f.t)
+		status = testenv.Must(onlooker.status(f.t.Context(), decl.Reader{}, struct{}{}))(f.t)
 		return value.Str(status.Value.(*value.Map).Map(id).Get(key)) == want
 	})
 	return status
@@ -125,8 +126,12 @@ func TestOutageOfPostgresLosesNothingAndHoldsUpNoOther(t *testing.T) {
 }
 
 func TestRecordThatAlwaysRaisesIsLeftOutOnceAnotherIsTaken(t *testing.T) {
-	f := newFixture(t, "event_return: shelf")
-	f.fire("a", "poison", "b")
+	f := newFixture(t, fmt.Sprintf("event_return: shelf\nledger: %q", testenv.NeedPostgres(t).Connection()))
+	f.fire("a", "poison")
+	testenv.Eventually(t, "the failure to be stored", func() bool {
+		return strings.Contains(testenv.Must(f.services.Ledger.CopyOf("events/shelf"))(t).Failure, "not this one")
+	})
+	f.fire("b")
 	f.awaitStatus("events/shelf", "refused", "1")
 	f.fire("c")
 	f.awaitShelf("a\nb\nc\n")
@@ -163,7 +168,7 @@ func TestReturnersLeaveReactorsCursorsAlone(t *testing.T) {
 	book := f.services.Ledger
 	testenv.Must(book.OpenCursors(t.Context(), []string{"my/*"}))(t)
 	f.fire("a")
-	testenv.Must(book.OpenCopyCursors(t.Context(), nil))(t)
+	testenv.Check(t, book.DropCopyCursors(t.Context(), nil))
 	if got := testenv.Must(book.OpenCursors(t.Context(), []string{"my/*"}))(t); got["my/*"] != 0 || len(f.feeds.all) != 0 {
 		t.Errorf("the reactor is at %v, and the feeds are %v", got, f.feeds.ids())
 	}

@@ -78,19 +78,26 @@ func (f *Feeds) ids() (ids []string) {
 
 // Run copies until ctx ends. Only one of a ledger's masters may run it at a time.
 func (f *Feeds) Run(ctx context.Context) error {
-	for failures := 0; ctx.Err() == nil; failures++ {
-		if positions, err := f.Ledger.OpenCopyCursors(ctx, f.ids()); err == nil {
-			var running sync.WaitGroup
-			for _, one := range f.all {
-				running.Go(func() { one.run(ctx, positions[one.id()]) })
-			}
-			running.Wait()
-		} else if failures == 0 && ctx.Err() == nil {
-			f.Log.Error("cannot read where the returners have come to; trying again", "error", err)
+	var running sync.WaitGroup
+	for _, one := range f.all {
+		running.Go(func() { one.run(ctx) })
+	}
+	insist(ctx, f.Log, func() error { return f.Ledger.DropCopyCursors(ctx, f.ids()) })
+	running.Wait()
+	return nil
+}
+
+// insist repeats a use of the ledger until it succeeds or ctx ends.
+func insist(ctx context.Context, log *slog.Logger, try func() error) {
+	for failures := 0; ; failures++ {
+		err := try()
+		if err == nil || ctx.Err() != nil {
+			return
+		} else if failures == 0 {
+			log.Error("cannot reach the returners' cursors; trying again", "error", err)
 		}
 		pause(ctx, returner.Backoff(failures), nil)
 	}
-	return nil
 }
 
 func pause(ctx context.Context, limit time.Duration, early <-chan struct{}) {
@@ -116,15 +123,14 @@ func (f *Feeds) status(context.Context, decl.Reader, struct{}) (result decl.Resu
 	}
 	all := value.NewMap()
 	for _, one := range f.all {
-		position, err := f.Ledger.CopyCursor(one.id())
+		c, err := f.Ledger.CopyOf(one.id())
 		if err != nil {
 			return result, err
 		}
-		h := one.report()
-		shown := value.MapOf("state", "ok", "behind", max(0, last-position), "refused", h.refused, "expired", h.expired)
-		if h.failure != nil {
+		shown := value.MapOf("state", "ok", "behind", max(0, last-c.Position), "refused", c.Refused, "expired", c.Expired)
+		if c.Failure != "" {
 			result.Retcode = job.RetcodeError
-			shown.Update(value.MapOf("state", "failing", "error", h.failure.Error(), "since", h.since.UTC().Format(time.RFC3339)))
+			shown.Update(value.MapOf("state", "failing", "error", c.Failure, "since", c.Since.UTC().Format(time.RFC3339)))
 		}
 		all.Set(one.id(), shown)
 	}
