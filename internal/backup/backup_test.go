@@ -2,12 +2,14 @@ package backup
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"iter"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -113,6 +115,40 @@ func TestEveryRowSurvivesATripThroughPostgres(t *testing.T) {
 	if got := server.Exec(`SELECT n FROM others UNION ALL SELECT count(*) FROM pg_trigger WHERE tgenabled = 'D'`); got != "7\n0" {
 		t.Errorf("another table and the count of disabled triggers are %q", got)
 	}
+}
+
+func TestABackupIsOneMomentOfABusyLedger(t *testing.T) {
+	onBoth(t, func(t *testing.T, site Site) {
+		testenv.Must(identity.LoadKey(site.KeyFile))(t)
+		use(t, site, func(book *ledger.Ledger) {
+			var writer sync.WaitGroup
+			ctx, stop := context.WithCancel(t.Context())
+			defer writer.Wait()
+			defer stop()
+			submit := func() error {
+				_, err := book.Submit(ctx, ledger.Order{Job: &wire.Job{}, Minions: []string{"a"}})
+				return err
+			}
+			testenv.Check(t, submit())
+			writer.Go(func() {
+				for submit() == nil {
+					continue
+				}
+			})
+			for range 3 {
+				file, counts := testenv.Must(Open(save(t, site, true)))(t), map[string]int{}
+				for _, table := range file.Tables() {
+					for _, err := range file.Rows(table) {
+						testenv.Check(t, err)
+						counts[table.Name]++
+					}
+				}
+				if file.Close(); counts["jobs"] == 0 || counts["jobs"] != counts["events"] || counts["jobs"] != counts["targets"] {
+					t.Errorf("each job commits with one event and one target, but the counts are %v", counts)
+				}
+			}
+		})
+	})
 }
 
 // failing stops in the middle of the tables, as a full disk or a lost connection does.

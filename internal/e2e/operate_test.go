@@ -73,10 +73,15 @@ func TestDoctorAndReadiness(t *testing.T) {
 
 func TestDoctorOnPostgres(t *testing.T) {
 	f, server := newFleet(t), testenv.NeedPostgres(t)
-	f.check(f.Master.Configure(fmt.Sprintf("ledger: %q\nfileserver_backend: [roots, gitfs]\ngitfs_remotes: [%q]\n", server.Connection(), "file://"+f.Path("absent.git"))))
+	f.check(f.Master.Configure(fmt.Sprintf("ledger: %q\nfileserver_backend: [roots, gitfs]\ngitfs_remotes: [%q]\nevent_return: syslog\nsyslog.socket: %q\n",
+		server.Connection(), "file://"+f.Path("absent.git"), f.Path("absent.sock"))))
 	f.start(f.Master)
 	f.awaitLog(f.Master, "never been fetched")
 	f.fails(f.Master, "doctor").has("fsync is off", "within 1s of the database", "runs Brine", "never been fetched")
+	f.succeeds(f.Master, "run", "event.send", "for/the/returner")
+	testenv.Eventually(t, "the doctor names the returner", func() bool {
+		return strings.Contains(f.fails(f.Master, "doctor").text, "syslog has been failing")
+	})
 	server.Stop()
 	f.fails(f.Master, "ready").has("the ledger")
 	f.fails(f.Master, "doctor").has("Fix: start PostgreSQL").lacks(testenv.PostgresPassword)
