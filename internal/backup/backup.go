@@ -22,6 +22,8 @@ import (
 type Site struct {
 	Ledger  ledger.Place
 	KeyFile string
+	// Syndic says that the master reports to another.
+	Syndic bool
 }
 
 // Save writes a snapshot to path, which appears whole or not at all. It replaces only an earlier backup.
@@ -138,6 +140,9 @@ func (f *File) Restore(ctx context.Context, site Site, replace bool) (cancelled 
 		return 0, err
 	}
 	defer loader.Close()
+	if site.Syndic {
+		loader.SkipEvents(f.Taken)
+	}
 	newKey, err := f.stageKey(site.KeyFile, replace)
 	if err != nil {
 		return 0, err

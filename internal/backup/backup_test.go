@@ -24,7 +24,7 @@ import (
 
 func newSite(t *testing.T, postgres string) Site {
 	dir := t.TempDir()
-	return Site{ledger.Place{Dir: filepath.Join(dir, "data"), Postgres: postgres}, filepath.Join(dir, "pki", identity.ClusterKeyFile)}
+	return Site{Ledger: ledger.Place{Dir: filepath.Join(dir, "data"), Postgres: postgres}, KeyFile: filepath.Join(dir, "pki", identity.ClusterKeyFile)}
 }
 
 func use(t *testing.T, site Site, work func(*ledger.Ledger)) {
@@ -238,6 +238,24 @@ func TestWorkThatWasWaitingIsDropped(t *testing.T) {
 	}
 	if unread := testenv.Must(sqldb.Column[int](survey.Reader, `SELECT seq FROM events, cursors WHERE seq > last_event`))(t); unread != nil {
 		t.Errorf("a reactor would answer the events %v again", unread)
+	}
+}
+
+func TestASyndicsMasterReusesNoEventNumberOfALostLedger(t *testing.T) {
+	t.Parallel()
+	lost, site := filled(t), newSite(t, "")
+	path, last := save(t, lost, true), func(site Site) (seq int64) {
+		use(t, site, func(book *ledger.Ledger) {
+			addEvents(t, book, 1)
+			seq = testenv.Must(book.LastEvent())(t)
+		})
+		return seq
+	}
+	seen := last(lost)
+	site.Syndic = true
+	testenv.Check(t, restore(t, path, site, false))
+	if next := last(site); next <= seen {
+		t.Errorf("the upper master has seen event %d, and the next is %d", seen, next)
 	}
 }
 

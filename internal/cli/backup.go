@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -19,7 +20,10 @@ import (
 )
 
 func siteOf(c *config.Master) backup.Site {
-	return backup.Site{Ledger: ledger.PlaceOf(c), KeyFile: filepath.Join(c.PKIDir, identity.ClusterKeyFile)}
+	return backup.Site{
+		Ledger: ledger.PlaceOf(c), KeyFile: filepath.Join(c.PKIDir, identity.ClusterKeyFile),
+		Syndic: slices.ContainsFunc(c.SyndicMasters, func(name string) bool { return name != "masterofmasters" }), // the default
+	}
 }
 
 // onLedger makes a command of work that reaches a master's ledger directly. An interrupt leaves it time to remove its files.

@@ -30,6 +30,7 @@ type Loader struct {
 	// What the ledger has given out is never given out again.
 	lastJID  job.ID
 	counters map[string]int64
+	eventGap int64
 }
 
 // NewLoader refuses a ledger that is in use or from a newer release, and without replace one that holds data.
@@ -96,6 +97,13 @@ func refuseLive(masters []MasterRecord, err error) error {
 		}
 	}
 	return err
+}
+
+// SkipEvents leaves out the numbers of all the events that there can have been since the given time.
+// An upper master drops an event whose number it has seen, and may have seen some that are now lost here.
+func (l *Loader) SkipEvents(since time.Time) {
+	const perMillisecond = 100 // more than a ledger can commit
+	l.eventGap = perMillisecond * max(0, time.Since(since).Milliseconds())
 }
 
 // Restore loads a backup in the given format, and returns how many unfinished jobs it cancelled.
@@ -198,6 +206,9 @@ func (l *Loader) build(ctx context.Context, format int64, from sqldb.Source) err
 		return fmt.Errorf("its tables are not those of the format %d", format)
 	}
 	for i, table := range tables {
+		if table.Name == "events" {
+			table.Counter += l.eventGap
+		}
 		tables[i].Counter = max(table.Counter, l.counters[table.Name])
 	}
 	if err := errors.Join(os.RemoveAll(l.stage().Dir), os.Mkdir(l.stage().Dir, 0o700)); err != nil {
