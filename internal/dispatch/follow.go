@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/brine-cm/brine/internal/job"
@@ -13,6 +14,14 @@ import (
 
 // A state may restart its minion, so one that drops out gets this long, beyond the job's timeout, to come back.
 const restartSlack = 10 * time.Second
+
+const (
+	// Results up to smallResult are read a page at a time, and larger ones one by one.
+	resultPage  = 250
+	smallResult = 16 << 10
+	// Finding what has changed means reading all of a job's targets. So, after news, a follower rests this long for each that is still open.
+	restPerTarget = 20 * time.Microsecond
+)
 
 // Follow reports every target of a job, then each change, until none is open.
 func (d *Dispatcher) Follow(ctx context.Context, jid job.ID, report func(*wire.TargetStatus) error) error {
@@ -45,12 +54,17 @@ func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, r
 			if open[target.Minion] = target.State; !target.State.Open() {
 				delete(open, target.Minion)
 			}
-			if err := sqldb.Outlast(ctx, func() error { return d.reportTarget(jid, target, withResults, report) }); err != nil {
+		}
+		for page := range slices.Chunk(targets, resultPage) {
+			if err := d.reportTargets(ctx, jid, page, withResults, report); err != nil {
 				return err
 			}
 		}
 		if len(open) == 0 {
 			return nil
+		}
+		if len(targets) > 0 && len(open) > resultPage {
+			time.Sleep(time.Duration(len(open)) * restPerTarget)
 		}
 		select {
 		case <-changed:
@@ -64,17 +78,39 @@ func (d *Dispatcher) follow(ctx context.Context, jid job.ID, withResults bool, r
 	}
 }
 
-func (d *Dispatcher) reportTarget(jid job.ID, target ledger.Target, withResult bool, report func(*wire.TargetStatus) error) (err error) {
-	status := &wire.TargetStatus{Minion: target.Minion}
-	if withResult && !target.State.Open() {
-		if status.Result, err = d.ledger.Result(jid, target.Minion); err != nil {
+func (d *Dispatcher) reportTargets(ctx context.Context, jid job.ID, targets []ledger.Target, withResults bool, report func(*wire.TargetStatus) error) error {
+	hasResult := func(t ledger.Target) bool { return withResults && !t.State.Open() }
+	var ended []string
+	for _, target := range targets {
+		if hasResult(target) {
+			ended = append(ended, target.Minion)
+		}
+	}
+	var small map[string]*wire.Result
+	if err := sqldb.Outlast(ctx, func() (err error) {
+		small, err = d.ledger.SmallResults(jid, ended, smallResult)
+		return err
+	}); err != nil {
+		return err
+	}
+	for _, target := range targets {
+		status := &wire.TargetStatus{Minion: target.Minion, Result: small[target.Minion]}
+		if status.GetResult() == nil && hasResult(target) {
+			if err := sqldb.Outlast(ctx, func() (err error) {
+				status.Result, err = d.ledger.Result(jid, target.Minion)
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+		if status.Returned = status.GetResult() != nil; !status.GetReturned() {
+			status.Result = &wire.Result{State: string(target.State), Retcode: int64(target.Retcode)}
+		}
+		if err := report(status); err != nil {
 			return err
 		}
 	}
-	if status.Returned = status.GetResult() != nil; !status.GetReturned() {
-		status.Result = &wire.Result{State: string(target.State), Retcode: int64(target.Retcode)}
-	}
-	return report(status)
+	return nil
 }
 
 // reportSilent speaks up only when nothing but silent minions is left to wait for.

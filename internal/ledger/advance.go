@@ -55,13 +55,7 @@ func (l *Ledger) Advance(ctx context.Context, lostAfter time.Duration) (offers [
 			}
 		}
 		d, err := findDue(tx.Reader, lostAfter)
-		for _, target := range d.overdue {
-			state := job.Lost
-			if target.State == job.Pending {
-				state = job.Undelivered
-			}
-			err = errors.Join(err, giveUp(tx, target.JID, target.Minion, state))
-		}
+		err = errors.Join(err, giveUpAll(tx, d.overdue))
 		for _, jid := range d.batches {
 			released, releaseErr := l.release(tx, jid)
 			offers, err = append(offers, released...), errors.Join(err, releaseErr)

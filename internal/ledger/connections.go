@@ -1,8 +1,8 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -26,58 +26,94 @@ type Arrival struct {
 	Address string
 }
 
+type arrivalCall = call[Arrival, []Offer]
+
 // Connect notes that a minion is here, and returns the jobs that it is still to be offered, oldest first.
-func (l *Ledger) Connect(ctx context.Context, peer identity.Peer, arrival Arrival) (offers []Offer, err error) {
-	err = l.writeAs(ctx, peer, func(tx sqldb.Tx) (err error) {
-		if err := reachDirectly(tx, peer.ID); err != nil {
-			return err
-		}
-		if offers, err = l.reconcile(tx, peer.ID, arrival); err == nil && arrival.First {
-			err = announceStart(tx, peer.ID, arrival)
-		}
-		return errors.Join(err,
-			tx.Do(`INSERT INTO connections (minion, master, process, address) VALUES ($1, $2, $3, $4)
-				ON CONFLICT (minion, master) DO UPDATE SET process = $3, address = $4`, peer.ID, l.term, arrival.Process, arrival.Address),
-			tx.Do(`UPDATE minions SET connected = TRUE, seen_at = $2 WHERE id = $1`, peer.ID, now()),
-			l.markBusy(tx))
-	})
-	return offers, err
+func (l *Ledger) Connect(ctx context.Context, peer identity.Peer, arrival Arrival) ([]Offer, error) {
+	return l.arrivals.do(ctx, &arrivalCall{peer: peer, query: arrival}, writtenAs(l, l.connectAll))
 }
 
-// reconcile compares a minion's open targets with its journal.
-func (l *Ledger) reconcile(tx sqldb.Tx, minion string, arrival Arrival) (offers []Offer, err error) {
-	open, err := openTargets(tx.Reader, minion)
-	// Through another master, the process may have taken jobs since it listed its journal.
-	var outdated bool
-	if len(open) > 0 && arrival.Process != "" {
-		outdated, err = tx.Get(`SELECT 1 FROM connections WHERE minion = $1 AND master <> $2 AND process = $3`,
-			sqldb.Args(minion, l.term, arrival.Process), new(int))
+func (l *Ledger) connectAll(tx sqldb.Tx, round []*arrivalCall) error {
+	routed, err := byMinion[bool](tx.Reader, idsOf(round), `SELECT id, (SELECT count(*) FROM routes WHERE minion = id) > 0 FROM given`)
+	given, events := sqldb.NewGiven("here TEXT, term BIGINT, its_process TEXT, its_address TEXT, at BIGINT"), newEvents()
+	for _, c := range round {
+		if routed[c.peer.ID] {
+			err = cmp.Or(err, reachDirectly(tx, c.peer.ID))
+		}
+		if given.Add(c.peer.ID, l.term, c.query.Process, c.query.Address, now()); c.query.First {
+			err = cmp.Or(err, announceStart(events, c.peer.ID, c.query))
+		}
 	}
+	if err != nil {
+		return err
+	}
+	return cmp.Or(reconcile(tx, round, given), events.store(tx),
+		tx.DoGiven(given, `INSERT INTO connections (minion, master, process, address) SELECT here, term, its_process, its_address FROM given WHERE TRUE
+			ON CONFLICT (minion, master) DO UPDATE SET process = excluded.process, address = excluded.address`),
+		tx.DoGiven(given, `UPDATE minions SET connected = TRUE, seen_at = at FROM given WHERE id = here`),
+		l.markBusy(tx))
+}
+
+// reconcile compares the minions' open targets with their journals.
+func reconcile(tx sqldb.Tx, round []*arrivalCall, given *sqldb.Given) error {
+	type row struct {
+		openTarget
+		released, deliverBy, seen int64 // the first two are 0 while a batch holds it back
+		connected                 bool
+		// outdated says that, through another master, the process may have taken jobs since it listed its journal.
+		outdated bool
+	}
+	open, err := sqldb.AllGiven(tx.Reader, given, `SELECT jid, here, state, coalesce(released_at, 0), coalesce(deliver_by, 0), seen_at, connected,
+			its_process <> '' AND (SELECT count(*) FROM connections c WHERE c.minion = here AND master <> term AND process = its_process) > 0
+		FROM given CROSS JOIN minions CROSS JOIN targets INDEXED BY targets_open WHERE id = here AND minion = here AND ended_at IS NULL ORDER BY jid`,
+		func(r *row) []any {
+			return append(openColumns(&r.openTarget), &r.released, &r.deliverBy, &r.seen, &r.connected, &r.outdated)
+		})
+	if err != nil {
+		return err
+	}
+	calls, jobs := make(map[string]*arrivalCall, len(round)), map[job.ID]storedJob{}
+	for _, c := range round {
+		calls[c.peer.ID] = c
+	}
+	var hopeless []openTarget
 	for _, target := range open {
-		if err != nil || slices.Contains(arrival.Open, string(target.JID)) {
+		c := calls[target.Minion]
+		if slices.Contains(c.query.Open, string(target.JID)) {
 			continue
 		}
-		if target.State != job.Pending {
-			if !outdated {
-				err = giveUp(tx, target.JID, minion, job.Lost) // its journal has gone
+		// One that is not pending is lost, because the minion's journal has gone.
+		if target.State == job.Pending {
+			// A minion that still counts as connected is coming from a master that has died, and gets the time that Advance gives it.
+			if target.connected {
+				target.deliverBy += answerSlack.Milliseconds()
 			}
-			continue
+			deadline := max(target.deliverBy, target.seen)
+			if target.released == 0 || deadline <= now() {
+				continue
+			}
+			stored, loaded := jobs[target.JID]
+			if !loaded {
+				if stored, err = loadJob(tx.Reader, target.JID); err != nil {
+					return err
+				}
+				jobs[target.JID] = stored
+			}
+			offer := Offer{stored.spec, target.Minion, time.UnixMilli(target.released), time.UnixMilli(deadline), stored.ttl > 0}
+			if offer.IsFor(c.query.Started) {
+				c.answer = append(c.answer, offer)
+				continue
+			}
 		}
-		var offer Offer
-		if offer, err = offerOf(tx.Reader, target.JID, minion); err != nil || offer.Job == nil {
-			continue
-		}
-		if offer.IsFor(arrival.Started) {
-			offers = append(offers, offer)
-		} else if !outdated {
-			err = giveUp(tx, target.JID, minion, job.Undelivered)
+		if !target.outdated {
+			hopeless = append(hopeless, target.openTarget)
 		}
 	}
-	return offers, err
+	return giveUpAll(tx, hopeless)
 }
 
 // announceStart fires one event for a process, however many masters it greets.
-func announceStart(tx sqldb.Tx, minion string, arrival Arrival) error {
+func announceStart(events eventList, minion string, arrival Arrival) error {
 	tag, origin := "salt/minion/"+minion+"/start", ""
 	event := minionEvent(minion, tag, value.String("Minion "+minion+" started at "+arrival.Started.Format(time.ANSIC)))
 	if arrival.Grains != nil {
@@ -86,17 +122,23 @@ func announceStart(tx sqldb.Tx, minion string, arrival Arrival) error {
 	if arrival.Process != "" {
 		origin = minion + "/start/" + arrival.Process
 	}
-	return addEventOnce(tx, origin, tag, event)
+	return events.add(origin, tag, event)
 }
 
 // Disconnect notes that a minion has gone away from this master.
 func (l *Ledger) Disconnect(ctx context.Context, minion string) error {
-	return l.db.Write(ctx, func(tx sqldb.Tx) error {
-		return errors.Join(
-			tx.Do(`DELETE FROM connections WHERE minion = $1 AND master = $2`, minion, l.term),
-			tx.Do(`UPDATE minions SET connected = EXISTS (SELECT 1 FROM connections WHERE minion = $1), seen_at = $2 WHERE id = $1`, minion, now()),
+	type departure = call[struct{}, struct{}]
+	_, err := l.departures.do(ctx, &departure{peer: identity.Peer{ID: minion}}, written(l, func(tx sqldb.Tx, round []*departure) error {
+		given := sqldb.NewGiven("gone TEXT, term BIGINT, at BIGINT")
+		for _, c := range round {
+			given.Add(c.peer.ID, l.term, now())
+		}
+		return cmp.Or(
+			tx.DoGiven(given, `DELETE FROM connections WHERE (minion, master) IN (SELECT gone, term FROM given)`),
+			tx.DoGiven(given, `UPDATE minions SET connected = (SELECT count(*) FROM connections WHERE minion = id) > 0, seen_at = at FROM given WHERE id = gone`),
 			l.markBusy(tx))
-	})
+	}))
+	return err
 }
 
 // Present maps each minion that is connected to any master to the address that it connects from.

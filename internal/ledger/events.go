@@ -31,11 +31,28 @@ func addEvent(tx sqldb.Tx, tag string, data *value.Map) error {
 
 // addEventOnce adds nothing if an event has this origin already, unless that is "".
 func addEventOnce(tx sqldb.Tx, origin, tag string, data *value.Map) error {
+	events := newEvents()
+	return cmp.Or(events.add(origin, tag, data), events.store(tx))
+}
+
+// eventList is events to add with one statement.
+type eventList struct{ given *sqldb.Given }
+
+func newEvents() eventList {
+	return eventList{sqldb.NewGiven("tag TEXT, at BIGINT, data BLOB, origin TEXT")}
+}
+
+func (e eventList) add(origin, tag string, data *value.Map) error {
 	packed, err := wire.Pack(data)
-	if err != nil {
-		return err
+	if err == nil {
+		e.given.Add(tag, now(), packed, origin)
 	}
-	return tx.Do(`INSERT INTO events (tag, at, data, origin) VALUES ($1, $2, $3, nullif($4, '')) ON CONFLICT DO NOTHING`, tag, now(), packed, origin)
+	return err
+}
+
+func (e eventList) store(tx sqldb.Tx) error {
+	// SQLite needs the WHERE to parse what follows it.
+	return tx.DoGiven(e.given, `INSERT INTO events (tag, at, data, origin) SELECT tag, at, data, nullif(origin, '') FROM given WHERE TRUE ON CONFLICT DO NOTHING`)
 }
 
 // minionEvent wraps what a minion sent, so that the id beside it is always the master's word.

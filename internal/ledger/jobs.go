@@ -37,7 +37,8 @@ func (l *Ledger) AwaitedJob(jid job.ID, minion string) (*wire.Job, error) {
 // Targets returns the targets that changed after a revision, or all of them after 0, sorted by minion.
 // It reads no returns, so its cost does not depend on their size.
 func (l *Ledger) Targets(jid job.ID, after int64) ([]Target, error) {
-	return sqldb.All(l.db.Read(), `SELECT minion, state, retcode, pid, revision FROM targets WHERE jid = $1 AND revision > $2 ORDER BY minion`,
+	return sqldb.All(l.db.Read(), `SELECT minion, state, retcode, pid, revision FROM targets
+		WHERE jid = $1 AND revision > $2 AND (SELECT revision FROM jobs WHERE jid = $1) > $2 ORDER BY minion`,
 		sqldb.Args(jid, after), func(t *Target) []any { return []any{&t.Minion, &t.State, &t.Retcode, &t.PID, &t.Revision} })
 }
 
@@ -50,6 +51,30 @@ func (l *Ledger) Result(jid job.ID, minion string) (*wire.Result, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// SmallResults returns those results of the given minions that take up to limit bytes, with one query. Result reads any other.
+func (l *Ledger) SmallResults(jid job.ID, minions []string, limit int) (map[string]*wire.Result, error) {
+	type row struct {
+		minion string
+		result *wire.Result
+	}
+	given := sqldb.NewGiven("job TEXT, id TEXT, most BIGINT")
+	for _, minion := range minions {
+		given.Add(jid, minion, limit)
+	}
+	rows, err := sqldb.AllGiven(l.db.Read(), given, `SELECT id, state, retcode, outputter, value, findings FROM given CROSS JOIN returns r CROSS JOIN targets t
+		WHERE r.jid = job AND r.minion = id AND t.jid = job AND t.minion = id AND coalesce(length(value), 0) + coalesce(length(findings), 0) <= most`,
+		func(into *row) []any {
+			r := &wire.Result{}
+			into.result = r
+			return []any{&into.minion, &r.State, &r.Retcode, &r.Outputter, &r.Value, findingsColumn{&r.Findings}}
+		})
+	results := make(map[string]*wire.Result, len(rows))
+	for _, r := range rows {
+		results[r.minion] = r.result
+	}
+	return results, err
 }
 
 // Silent lists the minions that have a job, but have been disconnected for longer than its timeout and the given slack.

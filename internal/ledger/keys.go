@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -8,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/brine-cm/brine/internal/identity"
-	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -27,7 +27,14 @@ func (l *Ledger) Keys() ([]*wire.Key, error) {
 
 // KeyStatus returns what was decided about a key, or "" if it is unknown.
 func (l *Ledger) KeyStatus(peer identity.Peer) (identity.Status, error) {
-	return keyStatus(l.db.Read(), peer.ID, peer.Key)
+	type asked = call[struct{}, identity.Status]
+	return l.statuses.do(context.Background(), &asked{peer: peer}, func(round []*asked) error {
+		statuses, err := keyStatuses(l.db.Read(), round)
+		for _, c := range round {
+			c.answer = statuses[c.peer.ID]
+		}
+		return err
+	})
 }
 
 func keyStatus(r sqldb.Reader, minion string, public []byte) (status identity.Status, err error) {
@@ -35,44 +42,106 @@ func keyStatus(r sqldb.Reader, minion string, public []byte) (status identity.St
 	return status, err
 }
 
+type enrolment struct {
+	policy     identity.Status
+	maxPending int
+}
+
+type enrolCall = call[enrolment, identity.Status]
+
 // Enrol takes a key that a minion offers. A key that is new or pending gets the
 // status that policy chose, unless its id belongs to another key.
-func (l *Ledger) Enrol(ctx context.Context, peer identity.Peer, policy identity.Status, maxPending int) (status identity.Status, err error) {
-	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
-		var ownerKey []byte
-		var ownerStatus identity.Status
-		owned, err := tx.Get(`SELECT public_key, status FROM minion_keys WHERE minion = $1 AND status <> 'denied'`,
-			sqldb.Args(peer.ID), &ownerKey, &ownerStatus)
+func (l *Ledger) Enrol(ctx context.Context, peer identity.Peer, policy identity.Status, maxPending int) (identity.Status, error) {
+	return l.enrolments.do(ctx, &enrolCall{peer: peer, query: enrolment{policy, maxPending}}, written(l, enrolAll))
+}
+
+func enrolAll(tx sqldb.Tx, round []*enrolCall) error {
+	known, err := byMinion[bool](tx.Reader, idsOf(round),
+		`SELECT id, (SELECT count(*) FROM minion_keys WHERE minion = id) + (SELECT count(*) FROM routes WHERE minion = id) > 0 FROM given`)
+	if err != nil {
+		return err
+	}
+	var fresh []*enrolCall
+	waiting := waitingKeys{}
+	for _, c := range round {
+		if known[c.peer.ID] {
+			err = enrolKnown(tx, c, waiting)
+		} else if c.err, err = waiting.admit(tx, c.query); c.err == nil {
+			c.answer, fresh = c.query.policy, append(fresh, c)
+		}
 		if err != nil {
 			return err
 		}
-		switch status = policy; {
-		case owned && !peer.Key.Equal(ed25519.PublicKey(ownerKey)):
-			status = identity.Denied
-		case owned && ownerStatus != identity.Pending:
-			status = ownerStatus
-		case !owned && policy != identity.Accepted:
-			var waiting int
-			if _, err := tx.Get(`SELECT count(*) FROM minion_keys WHERE status = $1`, sqldb.Args(policy), &waiting); err != nil {
-				return err
-			}
-			if waiting >= maxPending {
-				return ErrTooManyPending
-			}
-		}
-		if before, err := keyStatus(tx.Reader, peer.ID, peer.Key); err != nil || before == status {
+	}
+	return addKeys(tx, fresh)
+}
+
+// waitingKeys counts the keys of each status once in a round, and then adds those that it admits.
+type waitingKeys map[identity.Status]int
+
+func (w waitingKeys) admit(tx sqldb.Tx, e enrolment) (refusal, err error) {
+	if e.policy == identity.Accepted {
+		return nil, nil
+	}
+	count, counted := w[e.policy]
+	if !counted {
+		_, err = tx.Get(`SELECT count(*) FROM minion_keys WHERE status = $1`, sqldb.Args(e.policy), &count)
+	}
+	if w[e.policy] = count; count >= e.maxPending {
+		return ErrTooManyPending, err
+	}
+	w[e.policy]++
+	return nil, err
+}
+
+func enrolKnown(tx sqldb.Tx, c *enrolCall, waiting waitingKeys) error {
+	var ownerKey []byte
+	var ownerStatus identity.Status
+	owned, err := tx.Get(`SELECT public_key, status FROM minion_keys WHERE minion = $1 AND status <> 'denied'`,
+		sqldb.Args(c.peer.ID), &ownerKey, &ownerStatus)
+	if err != nil {
+		return err
+	}
+	switch c.answer = c.query.policy; {
+	case owned && !c.peer.Key.Equal(ed25519.PublicKey(ownerKey)):
+		c.answer = identity.Denied
+	case owned && ownerStatus != identity.Pending:
+		c.answer = ownerStatus
+	case !owned:
+		if c.err, err = waiting.admit(tx, c.query); c.err != nil || err != nil {
+			c.answer = ""
 			return err
 		}
-		return decideKey(tx, peer, status)
-	})
-	return status, err
+	}
+	if before, err := keyStatus(tx.Reader, c.peer.ID, c.peer.Key); err != nil || before == c.answer {
+		return err
+	}
+	return decideKey(tx, c.peer, c.answer)
+}
+
+// addKeys is decideKey for ids that have no key yet, and are below no syndic.
+func addKeys(tx sqldb.Tx, fresh []*enrolCall) error {
+	keys, events := sqldb.NewGiven("id TEXT, offered BLOB, verdict TEXT"), newEvents()
+	for _, c := range fresh {
+		keys.Add(c.peer.ID, []byte(c.peer.Key), c.answer)
+		if err := events.add("", "salt/auth", authEvent(c.peer, c.answer)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		tx.DoGiven(keys, `INSERT INTO minion_keys (minion, public_key, status) SELECT * FROM given`),
+		tx.DoGiven(keys, `UPDATE salt_keys SET spent = TRUE WHERE minion IN (SELECT id FROM given WHERE verdict IN ('accepted', 'rejected'))`),
+		tx.DoGiven(keys, `INSERT INTO minions (id) SELECT id FROM given WHERE verdict = 'accepted'`),
+		events.store(tx))
 }
 
 func decideKey(tx sqldb.Tx, peer identity.Peer, status identity.Status) error {
-	return errors.Join(
-		setKey(tx, peer.ID, peer.Key, status),
-		addEvent(tx, "salt/auth", value.MapOf("result", status == identity.Accepted || status == identity.Pending,
-			"act", keyAction(status), "id", peer.ID, "pub", identity.PublicPEM(peer.Key))))
+	return errors.Join(setKey(tx, peer.ID, peer.Key, status), addEvent(tx, "salt/auth", authEvent(peer, status)))
+}
+
+func authEvent(peer identity.Peer, status identity.Status) *value.Map {
+	return value.MapOf("result", status == identity.Accepted || status == identity.Pending,
+		"act", keyAction(status), "id", peer.ID, "pub", identity.PublicPEM(peer.Key))
 }
 
 // keyAction is the word for a decision in Salt's events.
@@ -150,14 +219,7 @@ func forgetMinion(tx sqldb.Tx, minion string) error {
 // abandon ends a minion's open jobs.
 func abandon(tx sqldb.Tx, minion string) error {
 	open, err := openTargets(tx.Reader, minion)
-	for _, target := range open {
-		state := job.Lost
-		if target.State == job.Pending {
-			state = job.Undelivered // not cancelled: it may have started unheard, and a late result must be able to say so
-		}
-		err = errors.Join(err, giveUp(tx, target.JID, minion, state))
-	}
-	return err
+	return errors.Join(err, giveUpAll(tx, open))
 }
 
 // ErrNotAccepted says that a minion's key was revoked while its request was on its way.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -34,6 +35,17 @@ type Ledger struct {
 	// term is this master's, from Join on.
 	term  int64
 	leads chan struct{}
+
+	// What a whole fleet does at once is gathered.
+	statuses    gatherer[struct{}, identity.Status]
+	facts       gatherer[struct{}, Facts]
+	mines       gatherer[struct{}, bool]
+	enrolments  gatherer[enrolment, identity.Status]
+	refreshes   gatherer[refresh, struct{}]
+	arrivals    gatherer[Arrival, []Offer]
+	departures  gatherer[struct{}, struct{}]
+	progressing gatherer[progress, struct{}]
+	results     gatherer[returned, []Offer]
 }
 
 // Place says where a ledger is.

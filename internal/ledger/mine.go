@@ -73,6 +73,11 @@ func (l *Ledger) SyncMine(ctx context.Context, peer identity.Peer, offer *wire.M
 	if err := checkOffer(offered); err != nil {
 		return nil, err
 	}
+	if len(offered) == 0 {
+		if has, err := l.hasMine(ctx, peer); err != nil || !has {
+			return nil, err
+		}
+	}
 	diff, err := diffMine(l.db.Read(), peer.ID, offered)
 	if err != nil || len(diff.wanted) > 0 || len(diff.put)+len(diff.drop) == 0 {
 		return diff.wanted, err
@@ -84,6 +89,17 @@ func (l *Ledger) SyncMine(ctx context.Context, peer identity.Peer, offer *wire.M
 		return applyMine(tx, peer.ID, diff, offered)
 	})
 	return diff.wanted, err
+}
+
+func (l *Ledger) hasMine(ctx context.Context, peer identity.Peer) (bool, error) {
+	type asked = call[struct{}, bool]
+	return l.mines.do(ctx, &asked{peer: peer}, func(round []*asked) error {
+		has, err := byMinion[bool](l.db.Read(), idsOf(round), `SELECT id, (SELECT count(*) FROM mine WHERE minion = id) > 0 FROM given`)
+		for _, c := range round {
+			c.answer = has[c.peer.ID]
+		}
+		return err
+	})
 }
 
 func applyMine(tx sqldb.Tx, minion string, diff mineDiff, offered map[string]*wire.OfferedEntry) error {

@@ -25,23 +25,48 @@ func (l *Ledger) AllFacts(grains, pillar bool) ([]Facts, error) {
 
 // FactsOf returns one minion's facts.
 func (l *Ledger) FactsOf(minion string) (Facts, error) {
-	facts := Facts{Minion: minion}
-	_, err := l.db.Read().Get(`SELECT minion, grains, pillar FROM facts WHERE minion = $1`, sqldb.Args(minion), factColumns(&facts)...)
+	type asked = call[struct{}, Facts]
+	facts, err := l.facts.do(context.Background(), &asked{peer: identity.Peer{ID: minion}}, func(round []*asked) error {
+		rows, err := sqldb.AllGiven(l.db.Read(), idsOf(round), `SELECT minion, grains, pillar FROM given CROSS JOIN facts WHERE minion = id`, factColumns)
+		found := make(map[string]Facts, len(rows))
+		for _, row := range rows {
+			found[row.Minion] = row
+		}
+		for _, c := range round {
+			c.answer = found[c.peer.ID]
+		}
+		return err
+	})
+	facts.Minion = minion
 	return facts, err
 }
+
+type refresh struct {
+	grains, sealedPillar []byte
+	grainsChanged        bool
+}
+
+type refreshCall = call[refresh, struct{}]
 
 // SetFacts stores a minion's grains, and its pillar as last refreshed. Grains that
 // changed are a cause, also for those who read the minion's mine data by a grain.
 func (l *Ledger) SetFacts(ctx context.Context, peer identity.Peer, grains, sealedPillar []byte, grainsChanged bool) error {
-	return l.writeAs(ctx, peer, func(tx sqldb.Tx) error {
-		if grainsChanged {
-			if err := errors.Join(addCause(tx, Cause{Kind: CauseGrains, Node: peer.ID}, nil), mineChanged(tx, peer.ID, "")); err != nil {
+	c := &refreshCall{peer: peer, query: refresh{grains, sealedPillar, grainsChanged}, size: len(grains) + len(sealedPillar)}
+	_, err := l.refreshes.do(ctx, c, writtenAs(l, setFacts))
+	return err
+}
+
+func setFacts(tx sqldb.Tx, round []*refreshCall) error {
+	given := sqldb.NewGiven("minion TEXT, grains BLOB, pillar BLOB")
+	for _, c := range round {
+		if given.Add(c.peer.ID, c.query.grains, c.query.sealedPillar); c.query.grainsChanged {
+			if err := errors.Join(addCause(tx, Cause{Kind: CauseGrains, Node: c.peer.ID}, nil), mineChanged(tx, c.peer.ID, "")); err != nil {
 				return err
 			}
 		}
-		return tx.Do(`INSERT INTO facts (minion, grains, pillar) VALUES ($1, $2, $3)
-			ON CONFLICT (minion) DO UPDATE SET grains = $2, pillar = $3`, peer.ID, grains, sealedPillar)
-	})
+	}
+	return tx.DoGiven(given, `INSERT INTO facts (minion, grains, pillar) SELECT * FROM given WHERE TRUE
+		ON CONFLICT (minion) DO UPDATE SET grains = excluded.grains, pillar = excluded.pillar`)
 }
 
 // ForgetFacts makes the minions' grains, their pillar, or both unknown.

@@ -1,9 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -14,78 +14,168 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
+type progress struct {
+	jid   job.ID
+	state job.State
+	pid   int64
+}
+
+type progressCall = call[progress, struct{}]
+
 // Progress notes that a minion has queued or started a job. That replaces a master's guess that it never would.
 func (l *Ledger) Progress(ctx context.Context, peer identity.Peer, jid job.ID, state job.State, pid int64) error {
-	return l.writeAs(ctx, peer, func(tx sqldb.Tx) error {
-		changed, err := tx.Exec(`UPDATE targets SET state = $3, pid = $4, retcode = 0, ended_at = NULL
-			WHERE jid = $1 AND minion = $2 AND released_at IS NOT NULL AND state IN ('pending', 'queued', 'undelivered', 'lost')`,
-			jid, peer.ID, state, pid)
-		if err != nil || changed == 0 {
+	_, err := l.progressing.do(ctx, &progressCall{peer: peer, query: progress{jid, state, pid}, size: len(jid)}, writtenAs(l, noteProgress))
+	return err
+}
+
+func noteProgress(tx sqldb.Tx, round []*progressCall) error {
+	for _, calls := range groupBy(round, func(c *progressCall) job.ID { return c.query.jid }) {
+		jid := calls[0].query.jid
+		var revision int64
+		if _, err := tx.Get(`SELECT revision + 1 FROM jobs WHERE jid = $1`, sqldb.Args(jid), &revision); err != nil {
 			return err
 		}
-		return touch(tx, jid, peer.ID)
-	})
+		given := sqldb.NewGiven("job TEXT, id TEXT, reached TEXT, process BIGINT, next BIGINT")
+		for _, c := range calls {
+			given.Add(jid, c.peer.ID, c.query.state, c.query.pid, revision)
+		}
+		changed, err := tx.ExecGiven(given, `UPDATE targets SET state = reached, pid = process, retcode = 0, ended_at = NULL, revision = next FROM given
+			WHERE jid = job AND minion = id AND released_at IS NOT NULL AND state IN ('pending', 'queued', 'undelivered', 'lost')`)
+		if err == nil && changed > 0 {
+			err = tx.Do(`UPDATE jobs SET revision = $2, changed_at = $3 WHERE jid = $1`, jid, revision, now())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+type returned struct {
+	jid    job.ID
+	result *wire.Result
+}
+
+type resultCall = call[returned, []Offer]
 
 // Record stores a minion's result, unless it has one already or was never sent the job.
 // It returns what a batch can send as a consequence.
-func (l *Ledger) Record(ctx context.Context, peer identity.Peer, jid job.ID, result *wire.Result) (offers []Offer, err error) {
-	err = l.writeAs(ctx, peer, func(tx sqldb.Tx) error {
-		var inBatch bool
-		awaited, err := tx.Get(`SELECT batch_size > 0 FROM targets JOIN jobs USING (jid) WHERE jid = $1 AND minion = $2
-			AND released_at IS NOT NULL AND (ended_at IS NULL OR state IN ('undelivered', 'lost'))`, sqldb.Args(jid, peer.ID), &inBatch)
-		if !awaited {
-			return err
+func (l *Ledger) Record(ctx context.Context, peer identity.Peer, jid job.ID, result *wire.Result) ([]Offer, error) {
+	c := &resultCall{peer: peer, query: returned{jid, result}, size: proto.Size(result)}
+	return l.results.do(ctx, c, writtenAs(l, func(tx sqldb.Tx, round []*resultCall) error {
+		for _, calls := range groupBy(round, func(c *resultCall) job.ID { return c.query.jid }) {
+			if err := l.recordAll(tx, calls[0].query.jid, calls); err != nil {
+				return err
+			}
 		}
-		if result.Outcome().State == job.Undelivered {
-			err = giveUp(tx, jid, peer.ID, job.Undelivered)
-		} else {
-			err = record(tx, jid, peer.ID, result, returnTag(jid, peer.ID))
-		}
-		if err == nil && inBatch {
-			offers, err = l.release(tx, jid)
-		}
-		return err
-	})
-	return offers, err
+		return nil
+	}))
 }
 
-func returnTag(jid job.ID, minion string) string {
-	return fmt.Sprintf("salt/job/%s/ret/%s", jid, minion)
+func (l *Ledger) recordAll(tx sqldb.Tx, jid job.ID, calls []*resultCall) error {
+	given := sqldb.NewGiven("job TEXT, id TEXT")
+	for _, c := range calls {
+		given.Add(jid, c.peer.ID)
+	}
+	awaited, err := byMinion[bool](tx.Reader, given, `SELECT id, coalesce((SELECT released_at IS NOT NULL
+		AND (ended_at IS NULL OR state IN ('undelivered', 'lost')) FROM targets WHERE jid = job AND minion = id), FALSE) FROM given`)
+	var endings []ending
+	for _, c := range calls {
+		switch minion, result := c.peer.ID, c.query.result; {
+		case !awaited[minion]:
+		case result.Outcome().State == job.Undelivered:
+			endings = append(endings, givenUp(minion, job.Undelivered))
+		default:
+			endings = append(endings, ending{minion, result.Outcome(), result, returnTag(jid, minion)})
+		}
+	}
+	if err != nil || len(endings) == 0 {
+		return err
+	}
+	inBatch, err := end(tx, jid, endings...)
+	if err == nil && inBatch {
+		calls[0].answer, err = l.release(tx, jid) // whoever gets the offers sends them all
+	}
+	return err
+}
+
+func returnTag(jid job.ID, minion string) string { return "salt/job/" + string(jid) + "/ret/" + minion }
+
+// ending is how a target ends. If the minion returned, there is a result, and the tag of its event.
+type ending struct {
+	minion  string
+	outcome job.Outcome
+	result  *wire.Result
+	tag     string
+}
+
+func givenUp(minion string, state job.State) ending {
+	return ending{minion: minion, outcome: job.Outcome{State: state, Retcode: job.RetcodeError}}
 }
 
 func record(tx sqldb.Tx, jid job.ID, minion string, result *wire.Result, tag string) error {
-	findings, err := explanation(result.GetFindings())
-	return errors.Join(err,
-		end(tx, jid, minion, result.Outcome(), result.GetFindings()),
-		tx.Do(`INSERT INTO returns (jid, minion, outputter, value, findings) VALUES ($1, $2, $3, $4, $5)`,
-			jid, minion, result.GetOutputter(), result.GetValue(), findings),
-		tx.Do(`INSERT INTO events (tag, at, jid, minion) VALUES ($1, $2, $3, $4)`, tag, now(), jid, minion))
+	_, err := end(tx, jid, ending{minion, result.Outcome(), result, tag})
+	return err
 }
 
 // giveUp ends a target for which there is no return.
 func giveUp(tx sqldb.Tx, jid job.ID, minion string, state job.State) error {
-	return end(tx, jid, minion, job.Outcome{State: state, Retcode: job.RetcodeError}, nil)
+	_, err := end(tx, jid, givenUp(minion, state))
+	return err
 }
 
-func end(tx sqldb.Tx, jid job.ID, minion string, outcome job.Outcome, findings *wire.Findings) error {
-	err := errors.Join(
-		tx.Do(`UPDATE targets SET state = $3, retcode = $4, ended_at = $5 WHERE jid = $1 AND minion = $2`,
-			jid, minion, outcome.State, outcome.Retcode, now()),
-		touch(tx, jid, minion))
-	var failhard, tracked bool
+// giveUpAll makes each target lost, or undelivered if it is pending. Such a one is not
+// cancelled, because it may have started unheard, and a late result must be able to say so.
+func giveUpAll(tx sqldb.Tx, targets []openTarget) error {
+	for _, ofJob := range groupBy(targets, func(t openTarget) job.ID { return t.JID }) {
+		endings := make([]ending, len(ofJob))
+		for i, target := range ofJob {
+			if endings[i] = givenUp(target.Minion, job.Lost); target.State == job.Pending {
+				endings[i].outcome.State = job.Undelivered
+			}
+		}
+		if _, err := end(tx, ofJob[0].JID, endings...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// end ends some of a job's targets, and reports whether the job is a batch.
+func end(tx sqldb.Tx, jid job.ID, endings ...ending) (inBatch bool, _ error) {
+	var failhard, tracked, failed bool
 	var revision int64
-	if err == nil {
-		_, err = tx.Get(`SELECT failhard, tracked, revision FROM jobs WHERE jid = $1`, sqldb.Args(jid), &failhard, &tracked, &revision)
+	at := now()
+	_, err := tx.Get(`UPDATE jobs SET revision = revision + 1, changed_at = $2 WHERE jid = $1 RETURNING revision, failhard, tracked, batch_size > 0`,
+		sqldb.Args(jid, at), &revision, &failhard, &tracked, &inBatch)
+	targets := sqldb.NewGiven("job TEXT, id TEXT, outcome TEXT, code BIGINT, at BIGINT, next BIGINT")
+	returns := sqldb.NewGiven("jid TEXT, minion TEXT, outputter TEXT, value BLOB, findings BLOB")
+	events := sqldb.NewGiven("tag TEXT, at BIGINT, jid TEXT, minion TEXT")
+	var reports []Report
+	for _, e := range endings {
+		state, findings := e.outcome.State, e.result.GetFindings()
+		failed = failed || state != job.Succeeded && state != job.Undelivered
+		targets.Add(jid, e.minion, state, e.outcome.Retcode, at, revision)
+		if e.result != nil {
+			reasons, encodeErr := explanation(findings)
+			err = cmp.Or(err, encodeErr)
+			returns.Add(jid, e.minion, e.result.GetOutputter(), e.result.GetValue(), reasons)
+			events.Add(e.tag, at, jid, e.minion)
+		}
+		if tracked || findings != nil && !findings.GetPlan() || state == job.Interrupted && e.minion != Master {
+			reports = append(reports, Report{Minion: e.minion, JID: jid, State: state, Findings: findings})
+		}
 	}
-	if err == nil && (tracked || findings != nil && !findings.GetPlan() || outcome.State == job.Interrupted && minion != Master) {
-		err = addReport(tx, Report{Minion: minion, JID: jid, State: outcome.State, Findings: findings})
+	err = cmp.Or(err,
+		tx.DoGiven(targets, `UPDATE targets SET state = outcome, retcode = code, ended_at = at, revision = next FROM given WHERE jid = job AND minion = id`),
+		tx.DoGiven(returns, `INSERT INTO returns (jid, minion, outputter, value, findings) SELECT * FROM given`),
+		tx.DoGiven(events, `INSERT INTO events (tag, at, jid, minion) SELECT * FROM given`),
+		addReport(tx, reports...))
+	if err != nil || !failhard || !failed {
+		return inBatch, err
 	}
-	if err != nil || !failhard || outcome.State == job.Succeeded || outcome.State == job.Undelivered {
-		return err
-	}
-	return tx.Do(`UPDATE targets SET state = $2, retcode = $3, ended_at = $4, revision = $5
-		WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL`, jid, job.Cancelled, job.RetcodeError, now(), revision)
+	return inBatch, tx.Do(`UPDATE targets SET state = $2, retcode = $3, ended_at = $4, revision = $5
+		WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL`, jid, job.Cancelled, job.RetcodeError, at, revision)
 }
 
 // touch makes a change to a target visible to those who follow its job.

@@ -21,13 +21,19 @@ type Report struct {
 	Findings *wire.Findings // nil if the run did not get as far as to make any
 }
 
-func addReport(tx sqldb.Tx, r Report) error {
-	var findings []byte
-	var err error
-	if r.Findings != nil {
-		findings, err = proto.MarshalOptions{}.MarshalAppend([]byte{}, r.Findings)
+func addReport(tx sqldb.Tx, reports ...Report) error {
+	given := sqldb.NewGiven("minion TEXT, jid TEXT, state TEXT, findings BLOB")
+	for _, r := range reports {
+		var findings []byte
+		if r.Findings != nil {
+			var err error
+			if findings, err = (proto.MarshalOptions{}).MarshalAppend([]byte{}, r.Findings); err != nil {
+				return err
+			}
+		}
+		given.Add(r.Minion, r.JID, r.State, findings)
 	}
-	return errors.Join(err, tx.Do(`INSERT INTO reports (minion, jid, state, findings) VALUES ($1, $2, $3, $4)`, r.Minion, r.JID, r.State, findings))
+	return tx.DoGiven(given, `INSERT INTO reports (minion, jid, state, findings) SELECT * FROM given`)
 }
 
 // Reports returns the oldest reports. An Update takes them away.

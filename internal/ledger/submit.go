@@ -80,11 +80,10 @@ func (l *Ledger) submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''), $11)`,
 		jid, encoded, order.Timeout.Milliseconds(), order.TTL.Milliseconds(), order.BatchSize, order.BatchWait.Milliseconds(), order.Failhard, order.Tracked, now(),
 		order.Origin, l.ownerOf(order))
-	for _, minion := range order.Minions {
-		if err == nil {
-			err = tx.Do(`INSERT INTO targets (jid, minion, state) VALUES ($1, $2, $3)`, jid, minion, job.Pending)
-		}
+	if err != nil {
+		return nil, err
 	}
+	offers, err := l.addTargets(tx, order, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +97,38 @@ func (l *Ledger) submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	if err := errors.Join(addEvent(tx, "salt/job/"+string(jid)+"/new", event), l.markBusy(tx)); err != nil {
 		return nil, err
 	}
-	return l.release(tx, jid)
+	if order.BatchSize > 0 {
+		return l.release(tx, jid)
+	}
+	return offers, nil
+}
+
+// addTargets stores a job's targets. Those that no batch holds back are released as they are written.
+func (l *Ledger) addTargets(tx sqldb.Tx, order Order, spec *wire.Job) (offers []Offer, err error) {
+	var released, deliverBy *int64
+	var count int64
+	if order.BatchSize == 0 && !order.onMaster() {
+		at := now()
+		deadline := at + storedJob{timeout: order.Timeout.Milliseconds(), ttl: order.TTL.Milliseconds()}.window()
+		released, deliverBy = &at, &deadline
+		if count, err = countRelease(tx); err != nil {
+			return nil, err
+		}
+		spec, offers = proto.CloneOf(spec), make([]Offer, len(order.Minions))
+		for i, minion := range order.Minions {
+			offers[i] = Offer{spec, minion, time.UnixMilli(at), time.UnixMilli(deadline), order.TTL.Milliseconds() > 0}
+		}
+	}
+	given := sqldb.NewGiven("jid TEXT, minion TEXT, released_at BIGINT, deliver_by BIGINT, released_in BIGINT")
+	for _, minion := range order.Minions {
+		given.Add(spec.GetJid(), minion, released, deliverBy, count)
+	}
+	return offers, tx.DoGiven(given, `INSERT INTO targets (jid, minion, released_at, deliver_by, released_in, state) SELECT *, 'pending' FROM given`)
+}
+
+func countRelease(tx sqldb.Tx) (count int64, err error) {
+	_, err = tx.Get(`UPDATE ledger SET releases = releases + 1 RETURNING releases`, nil, &count)
+	return count, err
 }
 
 func nextID(tx sqldb.Tx) (job.ID, error) {
@@ -128,19 +158,19 @@ func (l *Ledger) release(tx sqldb.Tx, jid job.ID) ([]Offer, error) {
 			return nil, err
 		}
 	}
-	var count int64
-	if _, err := tx.Get(`UPDATE ledger SET releases = releases + 1 RETURNING releases`, nil, &count); err != nil {
+	minions, err := sqldb.Column[string](tx.Reader, `SELECT minion FROM targets WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL
+		ORDER BY (SELECT connected FROM minions WHERE id = minion) DESC NULLS LAST, minion LIMIT $2`, jid, room)
+	if err != nil || len(minions) == 0 {
 		return nil, err
 	}
-	minions, err := sqldb.Column[string](tx.Reader, `UPDATE targets SET released_at = $2, deliver_by = $3, released_in = $5 WHERE jid = $1 AND minion IN (
-			SELECT minion FROM targets LEFT JOIN minions ON id = minion
-			WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL ORDER BY connected DESC NULLS LAST, minion LIMIT $4)
-		RETURNING minion`, jid, at, at+stored.window(), room, count)
-	offers := make([]Offer, len(minions))
+	count, err := countRelease(tx)
+	offers, given := make([]Offer, len(minions)), sqldb.NewGiven("job TEXT, id TEXT, at BIGINT, deadline BIGINT, counted BIGINT")
 	for i, minion := range minions {
 		offers[i] = Offer{stored.spec, minion, time.UnixMilli(at), time.UnixMilli(at + stored.window()), stored.ttl > 0}
+		given.Add(jid, minion, at, at+stored.window(), count)
 	}
-	return offers, err
+	return offers, errors.Join(err,
+		tx.DoGiven(given, `UPDATE targets SET released_at = at, deliver_by = deadline, released_in = counted FROM given WHERE jid = job AND minion = id`))
 }
 
 // storedJob is a row of jobs. Its durations are in milliseconds.
@@ -170,17 +200,4 @@ func loadJob(r sqldb.Reader, jid job.ID) (storedJob, error) {
 		err = ErrNoJob
 	}
 	return j, errors.Join(err, proto.Unmarshal(encoded, j.spec))
-}
-
-// offerOf returns the zero Offer for a target that a batch still holds back, or whose time is up.
-// A minion that still counts as connected is coming from a master that has died, and gets the time that Advance gives it.
-func offerOf(r sqldb.Reader, jid job.ID, minion string) (Offer, error) {
-	var released, deliverBy int64
-	due, err := r.Get(`SELECT released_at, greatest(deliver_by + CASE WHEN connected THEN $3 ELSE 0 END, seen_at) FROM targets JOIN minions ON id = minion
-		WHERE jid = $1 AND minion = $2 AND released_at IS NOT NULL`, sqldb.Args(jid, minion, answerSlack.Milliseconds()), &released, &deliverBy)
-	if !due || deliverBy <= now() {
-		return Offer{}, err
-	}
-	stored, err := loadJob(r, jid)
-	return Offer{stored.spec, minion, time.UnixMilli(released), time.UnixMilli(deliverBy), stored.ttl > 0}, err
 }

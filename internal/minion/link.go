@@ -33,6 +33,8 @@ const (
 	dialTimeout = 10 * time.Second
 	// Generous, because giving up on a master that is busy with handshakes only makes more of them.
 	handshakeTimeout = time.Minute
+	// A fixed window keeps gRPC from pinging the master after each message, to measure the link.
+	window = 8 << 20
 )
 
 // link is the connection to one master.
@@ -125,6 +127,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 			MinConnectTimeout: handshakeTimeout,
 		}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: wire.KeepaliveInterval, Timeout: wire.KeepaliveTimeout}),
+		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessage)),
 	)
 	return l.conn, err

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,8 @@ var (
 type engine interface {
 	translate(query string) string
 	arguments([]any) []any
+	// parts divides rows among statements, and gives the start of each with its arguments.
+	parts(*Given) iter.Seq2[string, []any]
 	// bound limits how long one statement takes.
 	bound() (_ context.Context, cancel func())
 	// explain marks the errors that are ErrUnavailable.
