@@ -70,6 +70,7 @@ func brineCommand() *cobra.Command {
 		rolloutCommand(p),
 		runCommand(p),
 		syndicCommand(p),
+		simulateCommand(),
 		versionCommand(),
 		whyCommand(p),
 	)

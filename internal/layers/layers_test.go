@@ -26,7 +26,7 @@ var table = []struct{ row, packages string }{
 	{"modules", "grains mod builtin"},
 	{"stores", "sqldb journal ledger gitfs client keyring autosign extpillar"},
 	{"services", "returner minion roster fileserver dispatch runner orch reactor rollout autoapply syndic access gateway control"},
-	{"wiring", "master migrate backup doctor localfleet demo cli cmd/brine"},
+	{"wiring", "master migrate backup doctor localfleet demo simulate cli cmd/brine"},
 	{"tests", "conformance e2e layers"},
 }
 

@@ -23,13 +23,16 @@ type Fleet struct {
 }
 
 // New lays out a fleet that runs the given brine binary, and starts nothing. The caller closes it.
-func New(binary string) (*Fleet, error) {
+func New(binary string) (*Fleet, error) { return NewIn("", binary) }
+
+// NewIn is New with the temporary folder inside parent, unless that is "".
+func NewIn(parent, binary string) (*Fleet, error) {
 	binary, err := filepath.Abs(binary)
 	if err != nil {
 		return nil, err
 	}
 	f := &Fleet{}
-	if f.Dir, err = os.MkdirTemp("", "brine-"); err != nil {
+	if f.Dir, err = os.MkdirTemp(parent, "brine-"); err != nil {
 		return nil, err
 	}
 	if err := f.layOut(binary); err != nil {

@@ -18,6 +18,9 @@ const PostgresPassword = "pg-s3cret"
 
 // Postgres is a test's own PostgreSQL server, which listens only on a socket in a temporary folder.
 type Postgres struct {
+	// Synced makes the server sync its commits, from its next start.
+	Synced bool
+
 	t        testing.TB
 	bin, dir string
 	owner    *syscall.Credential // nil unless the test is root, as which the server refuses to run
@@ -90,7 +93,7 @@ func (p *Postgres) Exec(statements string) string {
 // Start starts the server, and waits until it answers.
 func (p *Postgres) Start() {
 	p.t.Helper()
-	p.server = p.command("postgres", "-D", "data", "-k", p.dir, "-h", "", "-p", "5432", "-F")
+	p.server = p.command("postgres", "-D", "data", "-k", p.dir, "-h", "", "-p", "5432", "-c", "fsync="+strconv.FormatBool(p.Synced))
 	Check(p.t, p.server.Start())
 	Eventually(p.t, "PostgreSQL answers", func() bool { return p.command("pg_isready", "--dbname", p.Connection()).Run() == nil })
 }

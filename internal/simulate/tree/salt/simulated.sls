@@ -1,0 +1,2 @@
+simulated:
+  test.nop
