@@ -85,9 +85,12 @@ func (l *Ledger) Join(ctx context.Context, fingerprint string) error {
 }
 
 // fence runs first in every transaction. Removing a master takes a transaction too, so none of its writes can follow that.
+//
+// It writes, because PostgreSQL waits for a standby only after a write. A transaction that finds its work
+// done already must wait too: the commit that it sees may be one whose own wait was cut short.
 func (l *Ledger) fence(tx sqldb.Tx) error {
-	member, err := tx.Get(`SELECT 1 FROM masters WHERE term = $1`, sqldb.Args(l.term), new(int))
-	if err == nil && !member {
+	rows, err := tx.Exec(`UPDATE masters SET expires_at = expires_at WHERE term = $1`, l.term)
+	if err == nil && rows == 0 {
 		return ErrDeposed
 	}
 	return err
@@ -121,7 +124,7 @@ func (l *Ledger) Attend(ctx context.Context, report func(error)) error {
 			return nil
 		case <-ticker.C:
 		}
-		// After an outage every lease has lapsed. So only a master that has reached the database for a whole lease judges others.
+		// After an outage the others need time to reconnect. So only a master that has reached the database for a whole lease judges them.
 		err := l.renew(ctx, func() bool { return time.Since(steady) > l.place.Lease && time.Since(renewed) < l.place.Lease })
 		if errors.Is(err, ErrDeposed) {
 			return err
@@ -197,11 +200,13 @@ func (l *Ledger) noteAlive(tx sqldb.Tx) error {
 	if err != nil {
 		return err
 	}
-	recent, err := tx.Exec(`UPDATE ledger SET alive_at = $1 WHERE alive_at > $2`, at, at-2*(l.place.Lease/renewals).Milliseconds())
+	interval := (l.place.Lease / renewals).Milliseconds()
+	recent, err := tx.Exec(`UPDATE ledger SET alive_at = $1 WHERE alive_at > $2`, at, at-2*interval)
 	if err != nil || recent > 0 {
 		return err
 	}
-	return resume(tx, at)
+	// Nobody could renew in the gap, so it does not count against a lease, beyond the usual interval.
+	return errors.Join(tx.Do(`UPDATE masters SET expires_at = expires_at + ($1 - (SELECT alive_at FROM ledger))`, at-interval), resume(tx, at))
 }
 
 // markBusy is for a master that is alone. It renews no lease, so that an idle one writes nothing.
