@@ -66,6 +66,15 @@ func (d *Dispatcher) Relay(ctx context.Context) error {
 	return nil
 }
 
+// Dismiss ends every minion's stream, for the given reason.
+func (d *Dispatcher) Dismiss(reason error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, s := range d.sessions {
+		s.end(reason)
+	}
+}
+
 func (d *Dispatcher) dropRevoked() error {
 	// Only the sessions from before the keys are read, because a later one may have a key that is newer still.
 	d.mu.Lock()

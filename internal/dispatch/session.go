@@ -15,6 +15,7 @@ import (
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -67,7 +68,8 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	}
 	// Joining comes before reading the ledger, so that no job falls between the two.
 	d.join(s)
-	defer d.leave(ctx, s)
+	// Leaving waits for the ledger, and must not keep the minion from hearing that its stream has ended.
+	defer func() { go d.leave(ctx, s) }()
 	offers, err := d.ledger.Connect(ctx, peer, ledger.Arrival{
 		Started: s.started, Open: hello.GetOpen(), First: hello.GetFirst(), Grains: grains, Process: hello.GetProcess(), Address: s.address,
 	})
@@ -135,7 +137,7 @@ func (d *Dispatcher) noteGone(ctx context.Context, minion string) {
 		if err == nil {
 			return
 		}
-		if first {
+		if first && !errors.Is(err, sqldb.ErrUnavailable) { // an outage is logged once, and not for each minion
 			d.log.Error("cannot note that a minion has gone, and will keep trying", "minion", minion, "error", err)
 		}
 		time.Sleep(time.Second)

@@ -102,7 +102,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return commands.Serve(socket) })
 	group.Go(func() error { return fleet.Serve(port) })
-	group.Go(func() error { return book.Attend(ctx, logOutages(log)) })
+	group.Go(func() error { return book.Attend(ctx, watchRenewals(c.LedgerLease, dispatcher, log)) })
 	group.Go(func() error { return dispatcher.Relay(ctx) })
 	group.Go(func() error { return runners.Run(ctx) })
 	for _, duty := range []func(context.Context) error{dispatcher.Run, runners.RunSchedule, reactors.Run, feeds.Run} {

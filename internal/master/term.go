@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/control"
+	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -95,15 +96,20 @@ func asLeader(ctx context.Context, book *ledger.Ledger, duty func(context.Contex
 	}
 }
 
-// logOutages returns a function that logs the first failure in a row, and the success that follows.
-func logOutages(log *slog.Logger) func(error) {
-	failing := false
+// watchRenewals returns a function that logs the first failure in a row, and the success that follows.
+// Once the lease has lapsed it sends the minions away, because other masters may still reach the database.
+func watchRenewals(lease time.Duration, dispatcher *dispatch.Dispatcher, log *slog.Logger) func(error) {
+	failing, renewed := false, time.Now()
 	return func(err error) {
 		if err != nil && !failing {
 			log.Error("cannot renew this master's lease, and will keep trying", "error", err)
 		} else if err == nil && failing {
 			log.Warn("the ledger's database is back")
 		}
-		failing = err != nil
+		if failing = err != nil; !failing {
+			renewed = time.Now()
+		} else if time.Since(renewed) > lease {
+			dispatcher.Dismiss(err)
+		}
 	}
 }

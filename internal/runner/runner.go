@@ -243,7 +243,7 @@ func (s *Services) Persist(ctx context.Context, what string, write func() error)
 
 // Pause logs a fault that will be tried again, and waits a moment.
 func (s *Services) Pause(ctx context.Context, what string, err error) {
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !errors.Is(err, sqldb.ErrUnavailable) { // the lease's renewal logs an outage, once
 		s.Log.Error(what+", and will try again", "error", err)
 	}
 	select {
