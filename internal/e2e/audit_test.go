@@ -33,7 +33,7 @@ func (s *storm) watch() *witness {
 	var following sync.WaitGroup
 	w := &witness{returns: map[string][]value.Value{}, stop: func() { cancel(); following.Wait() }}
 	s.t.Cleanup(w.stop)
-	master, after := s.dial(), int64(0)
+	master, after := s.dial(s.Master), int64(0)
 	following.Go(func() {
 		err := client.Stream(ctx, master, func(ctx context.Context) (grpc.ServerStreamingClient[wire.Event], error) {
 			return master.Events(ctx, &wire.EventsRequest{After: &after, Tag: "salt/job/*"})
@@ -72,11 +72,12 @@ func (s *storm) catchUp(w *witness) (jobs []string) {
 	return jobs
 }
 
-// settle waits until no target is open and no minion has anything left to report, and then kills the master once more.
+// settle waits until no target is open and no minion has anything left to report, and then kills the masters once more.
 func (s *storm) settle(w *witness) {
+	master := s.dial(s.Master)
 	for _, jid := range s.catchUp(w) {
-		s.check(client.Stream(s.ctx, s.master, func(ctx context.Context) (grpc.ServerStreamingClient[wire.TargetStatus], error) {
-			return s.master.Follow(ctx, &wire.FollowRequest{Jid: jid})
+		s.check(client.Stream(s.ctx, master, func(ctx context.Context) (grpc.ServerStreamingClient[wire.TargetStatus], error) {
+			return master.Follow(ctx, &wire.FollowRequest{Jid: jid})
 		}, func(*wire.TargetStatus) error { return nil }))
 	}
 	for _, v := range s.victims {
@@ -84,7 +85,9 @@ func (s *storm) settle(w *witness) {
 	}
 	s.catchUp(w)
 	w.stop()
-	s.Master.Crash()
+	for _, n := range s.Masters {
+		n.Crash()
+	}
 }
 
 // auditor compares the ledger with the marks that the jobs themselves left.
@@ -99,7 +102,7 @@ type auditor struct {
 
 func (s *storm) audit(w *witness) []string {
 	a := auditor{storm: s, witness: w, jids: map[int]job.ID{}, tally: map[job.State]int{}}
-	a.book = testenv.Must(ledger.Open(s.ctx, ledger.Place{Dir: s.Master.Path("data")}))(s.t)
+	a.book = testenv.Must(ledger.Open(s.ctx, ledger.PlaceOf(s.settings(s.Master))))(s.t)
 	defer a.book.Close()
 	for _, jid := range w.jobs {
 		if spec, err := a.book.Job(job.ID(jid)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -37,14 +38,14 @@ const (
 )
 
 func TestJobsKeepTheirPromisesUnderFaults(t *testing.T) {
-	for _, violation := range newStorm(t, *faultSeed).run(*faultJobs) {
+	for _, violation := range newSingleStorm(t).run(*faultJobs) {
 		t.Error(violation)
 	}
 }
 
 // This shows that the test above can fail, and that it is the journal which makes it pass.
 func TestWithoutTheJournalPromisesBreak(t *testing.T) {
-	s := newStorm(t, *faultSeed)
+	s := newSingleStorm(t)
 	s.wipeJournals = true
 	violations := s.run(*faultJobs)
 	if len(violations) == 0 {
@@ -59,19 +60,39 @@ type storm struct {
 	random       *rand.Rand
 	wipeJournals bool
 	victims      []*victim
-	master       *client.Client
-	faults       []func(*victim) // what is left of the shuffled deck
+	hosts        []*masterHost
+	deck, faults []func(*victim) // every fault, and those that are left to deal
 	struck       int
 	orders       []order
+	// beside is called before each job, for other work that the faults should meet.
+	beside func(number int)
+}
+
+// outage is a fault that lasts. mend undoes it, at the job with the number mendAt.
+type outage struct {
+	mend   func()
+	mendAt int
+}
+
+func (o *outage) mendIfDue(number int) {
+	if o.mend != nil && o.mendAt <= number {
+		o.mend()
+		o.mend = nil
+	}
+}
+
+// masterHost is a master and a connection to it.
+type masterHost struct {
+	*localfleet.Node
+	outage
+	client *client.Client
 }
 
 // victim is a minion and its connection.
 type victim struct {
 	*localfleet.Node
+	outage
 	proxy *proxy
-	// mend undoes its fault, at the job with the number mendAt.
-	mend   func()
-	mendAt int
 	// lastCrash is how many jobs had been sent when its jobs' processes were last killed.
 	lastCrash int
 }
@@ -83,8 +104,16 @@ type order struct {
 	jid             string // empty if the master gave no receipt
 }
 
-func newStorm(t *testing.T, seed uint64) *storm {
-	s := &storm{fleet: newFleet(t, "a", "b", "c"), random: rand.New(rand.NewPCG(seed, 0))}
+func newSingleStorm(t *testing.T) *storm {
+	s := newStorm(newFleet(t, "a", "b", "c"))
+	s.deck = []func(*victim){s.killMaster, s.killMaster, s.killDaemon, s.killDaemon, s.crashMinion, s.crashMinion, s.loseData, s.loseData, s.cutConnection}
+	s.begin()
+	return s
+}
+
+// newStorm makes victims of the fleet's minions.
+func newStorm(f *fleet) *storm {
+	s, t := &storm{fleet: f, random: rand.New(rand.NewPCG(*faultSeed, 0)), beside: func(int) {}}, f.t
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute+time.Duration(*faultJobs)*time.Second)
 	t.Cleanup(cancel)
 	s.ctx = ctx
@@ -93,23 +122,39 @@ func newStorm(t *testing.T, seed uint64) *storm {
 	}
 	s.write("job.sh", `echo "start $2" >> $DIR/$1/marks; sleep $3; echo "end $2" >> $DIR/$1/marks; echo "job $2 on $1."; exit $4`)
 	s.write("salt/job.sls", `job: {cmd.run: [{name: "sh $DIR/job.sh {{ grains.id }} {{ pillar.words }}"}]}`)
-	s.check(s.Start(s.ctx))
-	s.master = s.dial()
 	return s
 }
 
-func (f *fleet) dial() *client.Client {
-	settings := testenv.Must(config.LoadMaster(config.Source{Product: "brine", Dir: f.Master.Path()}))(f.t)
-	master := testenv.Must(client.Dial(f.ctx, settings))(f.t)
+func (s *storm) begin() {
+	s.check(s.Start(s.ctx))
+	for _, n := range s.Masters {
+		s.hosts = append(s.hosts, &masterHost{Node: n, client: s.dial(n)})
+	}
+}
+
+func (f *fleet) settings(master *localfleet.Node) *config.Master {
+	return testenv.Must(config.LoadMaster(config.Source{Product: "brine", Dir: master.Path()}))(f.t)
+}
+
+func (f *fleet) dial(n *localfleet.Node) *client.Client {
+	master := testenv.Must(client.Dial(f.ctx, f.settings(n)))(f.t)
 	f.t.Cleanup(master.Close)
 	return master
 }
 
 func (s *storm) run(jobs int) (violations []string) {
 	w := s.watch()
+	s.rage(jobs)
+	s.settle(w)
+	return s.audit(w)
+}
+
+// rage sends the jobs, deals the faults, and mends the last of them.
+func (s *storm) rage(jobs int) {
 	for number := range jobs {
 		s.pace(number)
-		submission, master := s.plan(number), s.master
+		s.beside(number)
+		submission, master := s.plan(number), s.anyMaster().client
 		var sending sync.WaitGroup
 		sending.Go(func() {
 			receipt, _ := master.Submit(s.ctx, submission) // the audit covers a job that has no receipt
@@ -122,8 +167,12 @@ func (s *storm) run(jobs int) (violations []string) {
 		sending.Wait()
 	}
 	s.pace(jobs + jobsPerFault)
-	s.settle(w)
-	return s.audit(w)
+}
+
+// anyMaster picks one that works.
+func (s *storm) anyMaster() *masterHost {
+	working := slices.DeleteFunc(slices.Clone(s.hosts), func(h *masterHost) bool { return h.mend != nil })
+	return working[s.random.IntN(len(working))]
 }
 
 // pause varies the moment at which things happen. Nothing relies on its length.
@@ -132,16 +181,21 @@ func (s *storm) pause(most time.Duration) { time.Sleep(time.Duration(s.random.In
 // pace mends what is due, and waits for the working minions to have room.
 func (s *storm) pace(number int) {
 	s.pause(20 * time.Millisecond)
-	for _, v := range s.victims {
-		if v.mend != nil && v.mendAt <= number {
-			v.mend()
-			v.mend = nil
+	for _, h := range s.hosts {
+		// A minion may be full because its only master is paused.
+		if slices.ContainsFunc(s.victims, (*victim).isFull) {
+			h.mendAt = number
 		}
-		if v.mend == nil {
-			testenv.Eventually(s.t, v.Name+" has room", func() bool { return len(v.journal("open")) < backlog })
+		h.mendIfDue(number)
+	}
+	for _, v := range s.victims {
+		if v.mendIfDue(number); v.mend == nil {
+			testenv.Eventually(s.t, v.Name+" has room", func() bool { return !v.isFull() })
 		}
 	}
 }
+
+func (v *victim) isFull() bool { return len(v.journal("open")) >= backlog }
 
 func (v *victim) journal(folder string) []string {
 	files, _ := filepath.Glob(v.Path("data", "journal", folder, "*"))
@@ -176,7 +230,7 @@ func (s *storm) plan(number int) *wire.Submission {
 // strike deals faults from a shuffled deck, so that even a short run has every kind.
 func (s *storm) strike(number int) {
 	if len(s.faults) == 0 {
-		s.faults = []func(*victim){s.killMaster, s.killMaster, s.killDaemon, s.killDaemon, s.crashMinion, s.crashMinion, s.loseData, s.loseData, s.cutConnection}
+		s.faults = slices.Clone(s.deck)
 		s.random.Shuffle(len(s.faults), func(i, j int) { s.faults[i], s.faults[j] = s.faults[j], s.faults[i] })
 	}
 	v := s.victims[s.random.IntN(len(s.victims))]
@@ -189,7 +243,7 @@ func (s *storm) killMaster(*victim) {
 	s.Master.Crash()
 	s.pause(300 * time.Millisecond)
 	s.start(s.Master)
-	s.master = s.dial()
+	s.hosts[0].client = s.dial(s.Master)
 }
 
 // killDaemon leaves the processes of the minion's jobs running.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +36,7 @@ func newFleet(t *testing.T, minions ...string) *fleet {
 	t.Cleanup(cancel)
 	f := &fleet{testenv.Must(localfleet.New(testenv.Must(os.Executable())(t)))(t), t, ctx}
 	t.Cleanup(func() {
-		for _, n := range append(f.Minions, f.Master) {
+		for _, n := range slices.Concat(f.Minions, f.Masters) {
 			if t.Failed() && n.Log() != "" {
 				t.Logf("%s printed:\n%s", n.Name, n.Log())
 			}

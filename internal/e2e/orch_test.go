@@ -8,13 +8,19 @@ import (
 	"testing"
 
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/localfleet"
 	"github.com/brine-cm/brine/internal/testenv"
 )
 
 // orchestrate starts an orchestration, and returns its job id.
 func (f *fleet) orchestrate(args ...string) string {
 	f.t.Helper()
-	notice := f.succeeds(f.Master, append([]string{"run", "--async", "state.orchestrate"}, args...)...)
+	return f.orchestrateOn(f.Master, args...)
+}
+
+func (f *fleet) orchestrateOn(master *localfleet.Node, args ...string) string {
+	f.t.Helper()
+	notice := f.succeeds(master, append([]string{"run", "--async", "state.orchestrate"}, args...)...)
 	return regexp.MustCompile(`\d{20}`).FindString(notice.text)
 }
 

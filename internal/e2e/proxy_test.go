@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"net"
+	"strings"
 	"sync"
+	"testing"
 
 	"github.com/brine-cm/brine/internal/localfleet"
 	"github.com/brine-cm/brine/internal/testenv"
@@ -16,20 +18,27 @@ const (
 	toMinion
 )
 
-// proxy stands between one minion and the master, and fails as a network does.
+// proxy stands between one minion and its masters, and fails as a network does.
 type proxy struct {
-	master string
-
 	mu    sync.Mutex
 	conns []net.Conn
 	lost  direction
 }
 
-// proxied makes a minion reach the master through a new proxy, from its next start.
+// proxied makes a minion reach every master through a new proxy, from its next start.
 func (f *fleet) proxied(n *localfleet.Node) *proxy {
-	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(f.t)
-	p := &proxy{master: f.Address()}
-	f.check(n.Configure("master: " + listener.Addr().String()))
+	p := &proxy{}
+	var addresses []string
+	for _, master := range f.Masters {
+		addresses = append(addresses, p.listen(f.t, master.Address()))
+	}
+	f.check(n.Configure("master: [" + strings.Join(addresses, ", ") + "]"))
+	return p
+}
+
+// listen returns an address that leads to a master.
+func (p *proxy) listen(t *testing.T, address string) string {
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		defer p.cut()
@@ -38,21 +47,21 @@ func (f *fleet) proxied(n *localfleet.Node) *proxy {
 			if err != nil {
 				return
 			}
-			if master := p.join(minion); master != nil {
+			if master := p.join(minion, address); master != nil {
 				serving.Go(func() { p.carry(minion, master, toMaster) })
 				serving.Go(func() { p.carry(master, minion, toMinion) })
 			}
 		}
 	})
-	f.t.Cleanup(func() {
+	t.Cleanup(func() {
 		listener.Close()
 		serving.Wait()
 	})
-	return p
+	return listener.Addr().String()
 }
 
-func (p *proxy) join(minion net.Conn) net.Conn {
-	master, err := net.Dial("tcp", p.master)
+func (p *proxy) join(minion net.Conn, address string) net.Conn {
+	master, err := net.Dial("tcp", address)
 	if err != nil {
 		minion.Close()
 		return nil

@@ -63,6 +63,9 @@ func newPostgres(t testing.TB) *Postgres {
 // Connection is the string that a client connects with.
 func (p *Postgres) Connection() string { return connection(p.dir) }
 
+// SocketDir is the host in Connection.
+func (p *Postgres) SocketDir() string { return p.dir }
+
 func connection(hosts ...string) string {
 	return fmt.Sprintf("host='%s' port=5432 user=brine password=%s dbname=postgres", strings.Join(hosts, ","), PostgresPassword)
 }
