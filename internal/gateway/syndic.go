@@ -57,12 +57,14 @@ func (u upper) Link(stream wire.Upper_LinkServer) error {
 	if err != nil {
 		return err
 	}
-	if s.lower = first.GetLedger(); s.lower == "" || len(s.lower) > 64 {
+	if lower := first.GetLedger(); lower == "" || len(lower) > 64 {
 		return errors.New("a syndic names its master's ledger in 1 to 64 bytes")
 	}
 	remote, _ := grpcpeer.FromContext(ctx)
 	address, _, _ := net.SplitHostPort(remote.Addr.String()) // empty unless it is an IP address
-	if s.link, err = u.Ledger.OpenLink(ctx, peer, address, s.lower); err != nil {
+	if s.link, err = u.Ledger.OpenLink(ctx, peer, address, mark, first); errors.Is(err, ledger.ErrStaleBookmark) {
+		return status.Error(codes.Unavailable, err.Error())
+	} else if err != nil {
 		return err
 	}
 	defer u.Dispatcher.CloseLink(context.WithoutCancel(ctx), s.link)
@@ -77,7 +79,6 @@ type syndicStream struct {
 	*Services
 	stream   wire.Upper_LinkServer
 	link     ledger.Link
-	lower    string
 	greeted  time.Time
 	refusals chan []string
 }
@@ -115,7 +116,6 @@ func (s *syndicStream) screen(up *wire.Upward) error {
 		complaint = cmp.Or(complaint, err)
 		return err != nil
 	}
-	up.Ledger = s.lower
 	up.Members = slices.DeleteFunc(up.Members, func(member *wire.Member) bool {
 		if _, err := wire.UnpackMap(member.GetGrains(), roster.MaxGrains); unfit(err) {
 			member.Grains = []byte{}

@@ -69,12 +69,12 @@ func setFacts(tx sqldb.Tx, round []*refreshCall) error {
 		ON CONFLICT (minion) DO UPDATE SET grains = excluded.grains, pillar = excluded.pillar`)
 }
 
-// ForgetFacts makes the minions' grains, their pillar, or both unknown.
+// ForgetFacts makes the minions' grains, their pillar, or both unknown. Those below a syndic have the facts that their own master has.
 func (l *Ledger) ForgetFacts(ctx context.Context, minions []string, grains, pillar bool) error {
 	return l.db.Write(ctx, func(tx sqldb.Tx) error {
 		for _, minion := range minions {
 			err := tx.Do(`UPDATE facts SET grains = CASE WHEN NOT $2 THEN grains END, pillar = CASE WHEN NOT $3 THEN pillar END
-				WHERE minion = $1`, minion, grains, pillar)
+				WHERE minion = $1 AND minion NOT IN (SELECT minion FROM routes)`, minion, grains, pillar)
 			if err != nil {
 				return err
 			}

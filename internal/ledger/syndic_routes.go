@@ -25,6 +25,9 @@ const maxGrace = time.Minute
 // ErrLinkClosed says that a syndic's stream may no longer speak for it.
 var ErrLinkClosed = errors.New("another process has connected with this syndic's key")
 
+// ErrStaleBookmark says that a syndic has to ask again where to start.
+var ErrStaleBookmark = errors.New("the syndic's earlier stream was still being read")
+
 // Link is one stream of a syndic's.
 type Link struct {
 	identity.Peer
@@ -66,14 +69,18 @@ func (l *Ledger) Routed() ([]string, error) {
 	return sqldb.Column[string](l.db.Read(), `SELECT minion FROM routes ORDER BY minion`)
 }
 
-// OpenLink notes that a syndic is here, and shuts out its older streams.
-func (l *Ledger) OpenLink(ctx context.Context, peer identity.Peer, address, lowerLedger string) (Link, error) {
+// OpenLink notes that a syndic is here, and shuts out its older streams. The syndic was sent mark, and
+// first says where it starts. If an older stream has moved on since, the error is ErrStaleBookmark.
+func (l *Ledger) OpenLink(ctx context.Context, peer identity.Peer, address string, mark *wire.Bookmark, first *wire.Upward) (Link, error) {
 	link, tag := Link{peer, rand.Text(), address}, "salt/syndic/"+peer.ID+"/start"
 	return link, l.writeAs(ctx, peer, func(tx sqldb.Tx) error {
+		opened, err := tx.Exec(`INSERT INTO syndics (id, link, lower_ledger, last_event) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (id) DO UPDATE SET link = $2, lower_ledger = $3, last_event = $4 WHERE syndics.last_event = $5`,
+			peer.ID, link.name, first.GetLedger(), first.GetPosition(), mark.GetPosition())
+		if opened == 0 {
+			return cmp.Or(err, ErrStaleBookmark)
+		}
 		return errors.Join(
-			tx.Do(`UPDATE syndics SET lower_ledger = $2, last_event = 0 WHERE id = $1 AND lower_ledger <> $2`, peer.ID, lowerLedger),
-			tx.Do(`INSERT INTO syndics (id, link, lower_ledger, last_event) VALUES ($1, $2, $3, 0) ON CONFLICT (id) DO UPDATE SET link = $2`,
-				peer.ID, link.name, lowerLedger),
 			tx.Do(`UPDATE connections SET master = $2, address = $3 WHERE minion IN (SELECT minion FROM routes WHERE syndic = $1)`, peer.ID, l.term, address),
 			addEvent(tx, tag, minionEvent(peer.ID, tag, value.String("Syndic "+peer.ID+" started at "+time.Now().Format(time.ANSIC)))))
 	})
@@ -89,17 +96,16 @@ func (l *Ledger) CloseLink(ctx context.Context, link Link) error {
 	})
 }
 
-// position returns the last event of the lower ledger that is committed here, if the link still stands.
-func (link Link) position(r sqldb.Reader) (seq int64, _ error) {
+// check fails unless the link still stands.
+func (link Link) check(r sqldb.Reader) error {
 	var newest string
-	found, err := r.Get(`SELECT link, last_event FROM syndics WHERE id = $1`, sqldb.Args(link.ID), &newest, &seq)
-	if !found {
-		return 0, cmp.Or(err, ErrNotAccepted)
+	if found, err := r.Get(`SELECT link FROM syndics WHERE id = $1`, sqldb.Args(link.ID), &newest); !found {
+		return cmp.Or(err, ErrNotAccepted)
 	}
 	if newest != link.name {
-		return 0, ErrLinkClosed
+		return ErrLinkClosed
 	}
-	return seq, nil
+	return nil
 }
 
 // claim routes a minion through the syndic, if nobody else has that id and there is room.
@@ -187,7 +193,7 @@ func forgetBelow(tx sqldb.Tx, syndic string) error {
 // DueBelow returns the offers that wait for the minions below a syndic, oldest job first.
 func (l *Ledger) DueBelow(link Link) (offers []Offer, _ error) {
 	r := l.db.Read()
-	if _, err := link.position(r); err != nil {
+	if err := link.check(r); err != nil {
 		return nil, err
 	}
 	type row struct {

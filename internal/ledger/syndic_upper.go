@@ -53,8 +53,8 @@ func announceJob(tx sqldb.Tx, spec *wire.Job, minions []string) error {
 // is left out. It returns the ids that the syndic was refused, and what batches can send as a consequence.
 func (l *Ledger) Hear(ctx context.Context, link Link, up *wire.Upward, maxMinions int) (refused []string, offers []Offer, err error) {
 	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
-		h := hearing{l: l, tx: tx, link: link, lower: up.GetLedger()}
-		if h.position, err = link.position(tx.Reader); err != nil {
+		h := hearing{l: l, tx: tx, link: link}
+		if err := link.check(tx.Reader); err != nil {
 			return err
 		}
 		if refused, err = h.members(up, maxMinions); err != nil {
@@ -72,19 +72,17 @@ func (l *Ledger) Hear(ctx context.Context, link Link, up *wire.Upward, maxMinion
 			}
 		}
 		offers = h.offers
-		return errors.Join(l.markBusy(tx), tx.Do(`UPDATE syndics SET last_event = $2 WHERE id = $1 AND last_event < $2`, link.ID, up.GetPosition()))
+		return errors.Join(l.markBusy(tx), tx.Do(`UPDATE syndics SET last_event = $2 WHERE id = $1`, link.ID, up.GetPosition()))
 	})
 	return refused, offers, err
 }
 
 // hearing is one transaction on a syndic's word.
 type hearing struct {
-	tx       sqldb.Tx
-	l        *Ledger
-	link     Link
-	lower    string
-	position int64
-	offers   []Offer
+	tx     sqldb.Tx
+	l      *Ledger
+	link   Link
+	offers []Offer
 }
 
 // speaksFor needs no error: a statement that fails fails the whole transaction.
@@ -219,9 +217,6 @@ func (h *hearing) target(jid job.ID, news *wire.TargetNews) error {
 
 // event stores an event under the syndic's prefix. That of a minion below it also keeps its own tag.
 func (h *hearing) event(news *wire.EventNews) error {
-	if news.GetSeq() <= h.position {
-		return nil
-	}
 	minion, tag := news.GetMinion(), news.GetTag()
 	data, err := wire.UnpackMap(news.GetData(), wire.MaxUnpacked)
 	if data = data.Clone(); err == nil && minion != "" && h.speaksFor(minion) {
@@ -233,7 +228,7 @@ func (h *hearing) event(news *wire.EventNews) error {
 			data = wrapped
 		}
 		data.Set("id", value.String(minion))
-		err = addEventOnce(h.tx, fmt.Sprintf("%s/%s/%d", minion, h.lower, news.GetSeq()), tag, data)
+		err = addEventOnce(h.tx, fmt.Sprintf("%s/%s/%d", minion, h.link.name, news.GetSeq()), tag, data)
 	}
 	return errors.Join(err, addEvent(h.tx, "syndic/"+h.link.ID+"/"+tag, data))
 }

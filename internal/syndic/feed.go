@@ -36,6 +36,9 @@ func (f *feed) resume(mark *wire.Bookmark) (err error) {
 	if mark.GetLowerLedger() == f.ledger.ID {
 		f.out.position = min(f.out.position, mark.GetPosition())
 	}
+	if err := f.out.flush(); err != nil { // the first message only says where this starts
+		return err
+	}
 	for _, ref := range mark.GetOpen() {
 		jid, err := f.ledger.JobCalled(f.upper, ref)
 		if err == nil {
