@@ -15,7 +15,7 @@ type Tiers struct {
 
 	SyndicMasters    []string `opt:"syndic_master" default:"masterofmasters"`
 	SyndicMasterPort int      `opt:"syndic_master_port" default:"4506"`
-	SyndicFinger     string   `opt:"syndic_finger" default:"''"`
+	SyndicFinger     []string `opt:"syndic_finger" default:"[]"`
 	SyndicLogFile    string   `opt:"syndic_log_file,path"`
 	SyndicPIDFile    string   `opt:"syndic_pidfile,path"`
 }
