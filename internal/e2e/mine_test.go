@@ -106,13 +106,13 @@ func TestPillarsThatCallRunnersDoNotWaitForEachOther(t *testing.T) {
 	if compiles > 100 {
 		t.Skip("it would take too many processes to fill every slot of this machine's master")
 	}
-	f.write("pillar/top.sls", "base: {web1: [outer], db1: [inner]}")
+	f.write("pillar/top.sls", "base: {'caller*': [outer], db1: [inner]}")
 	f.write("pillar/inner.sls", "inner: found")
 	f.write("pillar/outer.sls", fmt.Sprintf(`{%% do salt['cmd.shell'](%q) %%}
 outer: {{ salt.saltutil.runner('pillar.show_pillar', minion='db1').inner }}`, f.gated("x")))
 	var waits []func() printed
-	for range compiles {
-		_, wait := f.background(f.Minions[0], "call", "pillar.items")
+	for i := range compiles { // one minion cannot fill the slots
+		_, wait := f.background(testenv.Must(f.AddMinion(fmt.Sprint("caller", i)))(t), "call", "pillar.items")
 		waits = append(waits, wait)
 	}
 	f.awaitRuns(strings.Repeat("x\n", compiles-1))
