@@ -3,9 +3,14 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"errors"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -19,6 +24,9 @@ func (d *Dispatcher) Uploaded(ctx context.Context, peer identity.Peer, r *wire.R
 	offers, err := d.ledger.Record(ctx, peer, jid, r.GetResult())
 	if err == nil {
 		d.Send(offers)
+	} else if ctx.Err() == nil && !errors.Is(err, ledger.ErrNotAccepted) {
+		d.log.Error("cannot store a minion's report", "minion", peer.ID, "error", err)
+		return status.Error(codes.Unavailable, "the master cannot store the result for now") // so the minion soon tries again
 	}
 	return err
 }
