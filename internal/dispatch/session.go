@@ -47,14 +47,16 @@ type session struct {
 	mu     sync.Mutex
 	offers []ledger.Offer
 	acks   []job.ID
-	wake   chan struct{}
+	// flush sends what waits. It runs only while something does, because an idle goroutine for each minion costs memory.
+	flush    func()
+	flushing bool
 }
 
 // Serve carries one minion's session until it ends. The caller then closes the stream.
 func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Stream) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	s := &session{peer: peer, stream: stream, end: end, ended: make(chan struct{}), wake: make(chan struct{}, 1)}
+	s := &session{peer: peer, stream: stream, end: end, ended: make(chan struct{})}
 	if remote, ok := grpcpeer.FromContext(ctx); ok {
 		s.address, _, _ = net.SplitHostPort(remote.Addr.String()) // empty unless it is an IP address
 	}
@@ -79,9 +81,15 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	for _, offer := range offers {
 		s.push(offer)
 	}
-	// Both end when the caller closes the stream. Neither can be waited for, as that is what unblocks them.
+	// Receiving and sending end when the caller closes the stream. Neither can be waited for, as that is what unblocks them.
 	go func() { end(d.receive(ctx, s)) }()
-	go func() { end(d.send(ctx, s)) }()
+	s.enqueue(func() {
+		s.flush = func() {
+			if err := d.send(s); err != nil {
+				end(err)
+			}
+		}
+	})
 	<-ctx.Done()
 	return context.Cause(ctx)
 }
@@ -163,24 +171,21 @@ func (s *session) enqueue(add func()) {
 		s.end(errBacklog)
 		return
 	}
-	add()
-	select {
-	case s.wake <- struct{}{}:
-	default:
+	if add(); s.flush != nil && !s.flushing {
+		s.flushing = true
+		go s.flush()
 	}
 }
 
-func (d *Dispatcher) send(ctx context.Context, s *session) error {
+func (d *Dispatcher) send(s *session) error {
 	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-s.wake:
-		}
 		s.mu.Lock()
 		offers, acks := s.offers, s.acks
-		s.offers, s.acks = nil, nil
+		s.offers, s.acks, s.flushing = nil, nil, len(offers)+len(acks) > 0
 		s.mu.Unlock()
+		if len(offers)+len(acks) == 0 {
+			return nil
+		}
 		slices.SortFunc(offers, func(a, b ledger.Offer) int { return cmp.Compare(a.Job.GetJid(), b.Job.GetJid()) })
 		for _, offer := range offers {
 			spec, err := d.roster.Reveal(offer.Job)

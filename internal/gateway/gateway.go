@@ -87,7 +87,8 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.MaxHeaderListSize(maxHeaders),
 		grpc.MaxRecvMsgSize(wire.MaxMessage),
-		grpc.ReadBufferSize(bufferSize), grpc.WriteBufferSize(bufferSize),
+		grpc.WriteBufferSize(bufferSize),
+		grpc.ReadBufferSize(0), // TLS has its own
 		grpc.KeepaliveParams(keepalive.ServerParameters{
 			Time: wire.KeepaliveInterval, Timeout: wire.KeepaliveTimeout, MaxConnectionIdle: 5 * time.Minute,
 		}),
