@@ -131,6 +131,7 @@ func masterCommand(p product) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		go boundGarbage(command.Context())
 		return f.serve(command.Context(), &c.Minion, probeMaster(c), func(ctx context.Context, log *slog.Logger) error { return master.Run(ctx, c, log) })
 	}
 	return command

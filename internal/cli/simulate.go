@@ -57,6 +57,7 @@ func simulateCommand() *cobra.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
+		relaxCollector() // the minions should leave the processors to the master
 		if flags.Changed("master") {
 			return s.join(ctx)
 		}

@@ -25,7 +25,8 @@ import (
 )
 
 const (
-	tick = 250 * time.Millisecond
+	tick        = 250 * time.Millisecond
+	slowestTick = time.Second
 	// A shorter timeout would give up on a minion that is merely a network's width away.
 	minTimeout = time.Second
 )
@@ -51,22 +52,22 @@ func New(c *config.Master, l *ledger.Ledger, r *roster.Roster, files *fileserver
 
 // Run advances deadlines and batches until ctx ends. Only the leading master does.
 func (d *Dispatcher) Run(ctx context.Context) error {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	failing := false
+	failing, rest := false, tick
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-time.After(rest):
 		}
+		began := time.Now()
 		offers, err := d.ledger.Advance(ctx, d.config.LostAfter)
 		if err == nil {
 			d.Send(offers)
 		} else if !failing && ctx.Err() == nil {
 			d.log.Error("cannot advance jobs, and will keep trying", "error", err)
 		}
-		failing = err != nil
+		// Each look reads every open target, so with thousands of them it is taken less often.
+		failing, rest = err != nil, min(max(tick, 30*time.Since(began)), slowestTick)
 	}
 }
 

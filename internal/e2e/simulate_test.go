@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -107,6 +108,7 @@ func BenchmarkFleet(b *testing.B) {
 }
 
 func measureFleet(b *testing.B, setup simulate.Setup) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as the command does
 	rig := testenv.Must(simulate.NewRig(b.Context(), setup))(b)
 	defer func() { testenv.Check(b, rig.Close()) }()
 	f := testenv.Must(rig.Measure(b.Context(), "test.ping", 100))(b)
