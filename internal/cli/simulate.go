@@ -83,6 +83,7 @@ func (s simulation) measure(ctx context.Context) (err error) {
 	}
 	defer func() { err = cmp.Or(rig.Close(), err) }()
 	fmt.Fprintf(os.Stderr, "Measuring a master in %s with %d minions.\n", rig.Fleet.Dir, s.Count)
+	rig.Progress = os.Stderr
 	figures, err := rig.Measure(ctx, s.function, s.jobs)
 	if err != nil {
 		return unlessInterrupted(ctx, err)

@@ -47,12 +47,14 @@ func (r *Rig) Measure(ctx context.Context, function string, jobs int) (*Figures,
 	if f.Connect, err = m.time(ctx, r.Connect); err != nil {
 		return nil, fmt.Errorf("connecting: %w", err)
 	}
+	r.tell("Connected", f.Connect, m.last)
 	var costs []Cost
 	for number := range jobs {
 		cost, err := m.time(ctx, func(ctx context.Context) error { return r.Job(ctx, function) })
 		if err != nil {
 			return nil, fmt.Errorf("job %d: %w", number+1, err)
 		}
+		r.tell(fmt.Sprint("Job ", number+1), cost, m.last)
 		costs, f.MemoryAfterJob = append(costs, cost), append(f.MemoryAfterJob, m.last.memory)
 	}
 	slices.SortFunc(costs, func(a, b Cost) int { return cmp.Compare(a.Seconds, b.Seconds) })
@@ -61,6 +63,12 @@ func (r *Rig) Measure(ctx context.Context, function string, jobs int) (*Figures,
 		return nil, fmt.Errorf("after SIGKILL: %w", err)
 	}
 	return f, nil
+}
+
+func (r *Rig) tell(step string, c Cost, u usage) {
+	if r.Progress != nil {
+		fmt.Fprintf(r.Progress, "%s: %.2f s; the master used %.2f s of CPU, and has %.0f MB.\n", step, c.Seconds, c.CPUSeconds, u.memory)
+	}
 }
 
 type meter struct {

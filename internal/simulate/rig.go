@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"time"
 
@@ -40,6 +41,8 @@ type Setup struct {
 type Rig struct {
 	Fleet *localfleet.Fleet
 	Swarm *Swarm
+	// Progress, if set, gets a line for each step that Measure has done.
+	Progress io.Writer
 
 	commands     *client.Client
 	dropDatabase func() error
