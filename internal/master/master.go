@@ -5,11 +5,8 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,7 +14,6 @@ import (
 	"github.com/brine-cm/brine/internal/access"
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/builtin"
-	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/control"
 	"github.com/brine-cm/brine/internal/decl"
@@ -33,8 +29,8 @@ import (
 	"github.com/brine-cm/brine/internal/returner/feed"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/runner"
-	"github.com/brine-cm/brine/internal/syndic"
 	"github.com/brine-cm/brine/internal/wire"
+	"github.com/brine-cm/brine/internal/syndic"
 )
 
 const expiryInterval = time.Minute
@@ -117,18 +113,6 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	commands.Stop()
 	fleet.Stop()
 	return group.Wait()
-}
-
-// listen opens the socket first, so that whoever sees the port open can use the commands.
-func listen(c *config.Master) (socket, port net.Listener, err error) {
-	if socket, err = wire.ListenUnix(client.SocketPath(c)); err != nil {
-		return nil, nil, err
-	}
-	if port, err = net.Listen("tcp", net.JoinHostPort(c.Interface, strconv.Itoa(c.Port))); err != nil {
-		socket.Close()
-		return nil, nil, fmt.Errorf("%w; stop what uses the port, or change interface or ret_port", err)
-	}
-	return socket, port, nil
 }
 
 func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, log *slog.Logger, trees ...*fileserver.Server) error {

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/control"
 	"github.com/brine-cm/brine/internal/dispatch"
@@ -16,7 +15,6 @@ import (
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/sqldb"
-	"github.com/brine-cm/brine/internal/wire"
 )
 
 const (
@@ -75,7 +73,7 @@ func openLedger(ctx context.Context, c *config.Master) (*ledger.Ledger, error) {
 
 // refuseAWhile tells commands why the master is not serving.
 func refuseAWhile(ctx context.Context, c *config.Master, reason error) {
-	if socket, err := wire.ListenUnix(client.SocketPath(c)); err == nil {
+	if socket, err := listenForCommands(c); err == nil {
 		server := control.NewRefusal(reason)
 		defer server.Stop()
 		go func() { _ = server.Serve(socket) }() // without it, commands say that no master runs
