@@ -67,6 +67,7 @@ func simulateCommand() *cobra.Command {
 }
 
 func (s simulation) measure(ctx context.Context) (err error) {
+	relaxCollector() // the minions share the master's cores
 	if s.jobs < 1 {
 		return fmt.Errorf("--jobs must be at least 1, not %d", s.jobs)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -29,6 +30,8 @@ const (
 	slowestTick = time.Second
 	// A shorter timeout would give up on a minion that is merely a network's width away.
 	minTimeout = time.Second
+	// Each offer on its way has a goroutine and a buffer, which the next can reuse if these are let go first.
+	pushesAtOnce = 32
 )
 
 // Dispatcher holds the minions' open streams. All else is in the ledger.
@@ -188,12 +191,15 @@ func (d *Dispatcher) Send(offers []ledger.Offer) {
 }
 
 func (d *Dispatcher) push(offers []ledger.Offer) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, offer := range offers {
-		if s := d.sessions[offer.Minion]; s != nil {
-			s.push(offer)
+	for some := range slices.Chunk(offers, pushesAtOnce) {
+		d.mu.Lock()
+		for _, offer := range some {
+			if s := d.sessions[offer.Minion]; s != nil {
+				s.push(offer)
+			}
 		}
+		d.mu.Unlock()
+		runtime.Gosched()
 	}
 }
 

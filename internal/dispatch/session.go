@@ -53,9 +53,8 @@ type session struct {
 }
 
 // Serve carries one minion's session until it ends. The caller then closes the stream.
-func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Stream) error {
-	ctx, end := context.WithCancelCause(ctx)
-	defer end(nil)
+// The function end must cancel ctx and unblock the stream.
+func (d *Dispatcher) Serve(ctx context.Context, end context.CancelCauseFunc, peer identity.Peer, stream Stream) error {
 	s := &session{peer: peer, stream: stream, end: end, ended: make(chan struct{})}
 	if remote, ok := grpcpeer.FromContext(ctx); ok {
 		s.address, _, _ = net.SplitHostPort(remote.Addr.String()) // empty unless it is an IP address
@@ -81,8 +80,6 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 	for _, offer := range offers {
 		s.push(offer)
 	}
-	// Receiving and sending end when the caller closes the stream. Neither can be waited for, as that is what unblocks them.
-	go func() { end(d.receive(ctx, s)) }()
 	s.enqueue(func() {
 		s.flush = func() {
 			if err := d.send(s); err != nil {
@@ -90,8 +87,9 @@ func (d *Dispatcher) Serve(ctx context.Context, peer identity.Peer, stream Strea
 			}
 		}
 	})
-	<-ctx.Done()
-	return context.Cause(ctx)
+	// A goroutine of its own would cost a tenth of all that a connection does.
+	err = d.receive(ctx, s)
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 func (d *Dispatcher) greet(s *session) (*wire.Hello, error) {

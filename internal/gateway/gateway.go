@@ -100,7 +100,10 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 	return server, nil
 }
 
-type peerKey struct{}
+type (
+	peerKey      struct{}
+	interruptKey struct{}
+)
 
 // admit is the one gate. It runs before any of a request's body is read.
 func (g *gateway) admit(ctx context.Context, info *tap.Info) (context.Context, error) {
@@ -120,7 +123,13 @@ func (g *gateway) admit(ctx context.Context, info *tap.Info) (context.Context, e
 			return nil, withCode(ledger.ErrNotAccepted)
 		}
 	}
-	return context.WithValue(ctx, peerKey{}, peer), nil
+	ctx = context.WithValue(ctx, peerKey{}, peer)
+	if info.FullMethodName == wire.Fleet_Session_FullMethodName {
+		// Only the context that is made here can unblock the stream's reader.
+		session, interrupt := context.WithCancelCause(ctx)
+		ctx = context.WithValue(session, interruptKey{}, interrupt)
+	}
+	return ctx, nil
 }
 
 func peerOf(ctx context.Context) identity.Peer { return ctx.Value(peerKey{}).(identity.Peer) }
@@ -141,7 +150,8 @@ func withCode(err error) error {
 // Session serves wire.FleetServer.
 func (g *gateway) Session(stream grpc.BidiStreamingServer[wire.Up, wire.Down]) error {
 	peer := peerOf(stream.Context())
-	return g.Dispatcher.Serve(stream.Context(), peer, pacedSession{stream, g.shareOf(peer.ID)})
+	interrupt := stream.Context().Value(interruptKey{}).(context.CancelCauseFunc)
+	return g.Dispatcher.Serve(stream.Context(), interrupt, peer, pacedSession{stream, g.shareOf(peer.ID)})
 }
 
 // Describe serves wire.FleetServer.

@@ -30,7 +30,7 @@ func findDue(r sqldb.Reader, lostAfter time.Duration) (d due, err error) {
 		return d, err
 	}
 	d.overdue, err = sqldb.All(r, `SELECT jid, minion, state FROM targets INDEXED BY targets_open LEFT JOIN minions ON id = minion
-		WHERE ended_at IS NULL AND CASE
+		WHERE ended_at IS NULL AND (state <> 'pending' OR deliver_by < $1) AND CASE
 			WHEN state <> 'pending' THEN NOT connected AND seen_at + $2 < $1
 			WHEN connected THEN deliver_by + $3 < $1 AND seen_at + $3 < $1
 			ELSE deliver_by < $1 AND coalesce(seen_at, 0) < $1 END`,

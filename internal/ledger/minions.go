@@ -27,7 +27,9 @@ func (l *Ledger) AllFacts(grains, pillar bool) ([]Facts, error) {
 func (l *Ledger) FactsOf(minion string) (Facts, error) {
 	type asked = call[struct{}, Facts]
 	facts, err := l.facts.do(context.Background(), &asked{peer: identity.Peer{ID: minion}}, func(round []*asked) error {
-		rows, err := sqldb.AllGiven(l.db.Read(), idsOf(round), `SELECT minion, grains, pillar FROM given CROSS JOIN facts WHERE minion = id`, factColumns)
+		// Not a join, for which PostgreSQL may read all of a table that it still takes for empty.
+		rows, err := sqldb.AllGiven(l.db.Read(), idsOf(round), `SELECT id,
+			(SELECT grains FROM facts WHERE minion = id), (SELECT pillar FROM facts WHERE minion = id) FROM given`, factColumns)
 		found := make(map[string]Facts, len(rows))
 		for _, row := range rows {
 			found[row.Minion] = row

@@ -25,7 +25,7 @@ type Cost struct {
 type Figures struct {
 	Minions  int    `json:"minions"`
 	Function string `json:"function"`
-	// Connect runs from the start of the minions, whose keys are new, until a first ping to all is recorded.
+	// Connect runs from the start of the minions, whose keys are new, until the ledger has all as connected.
 	Connect Cost `json:"connect"`
 	// A job runs from its submission until every result has been read back.
 	MedianJob  Cost `json:"median_job"`
@@ -123,7 +123,7 @@ func (f *Figures) String() string {
 	}
 	jobs := len(f.MemoryAfterJob)
 	fmt.Fprintf(&text, "%-48s %9s %14s\n", fmt.Sprintf("%d minions", f.Minions), "Time", "Master's CPU")
-	row("Enrol, connect and answer a first ping", f.Connect)
+	row("Enrol, get a pillar and connect", f.Connect)
 	row(fmt.Sprintf("%s to all, recorded: median of %d", f.Function, jobs), f.MedianJob)
 	row(fmt.Sprintf("%s to all, recorded: slowest", f.Function), f.SlowestJob)
 	row("All back after SIGKILL in mid-job", f.Recover)

@@ -103,13 +103,21 @@ func (r *Rig) Close() (err error) {
 	return err
 }
 
-// Connect starts the swarm, and waits until a first ping to all of it is recorded.
+// Connect starts the swarm, and waits until the ledger has all of it as connected.
 func (r *Rig) Connect(ctx context.Context) error {
 	r.Swarm.Start(context.WithoutCancel(ctx))
 	if err := r.Swarm.Await(ctx); err != nil {
 		return err
 	}
-	return r.Job(ctx, "test.ping")
+	present, err := wire.NewCall("runner.manage.present", value.Args{})
+	for err == nil {
+		reply, err := r.commands.Run(ctx, &wire.RunRequest{Job: &wire.Job{Calls: []*wire.Call{present}}})
+		if ids, _ := value.Items(wire.Readable(reply.GetResult().GetValue())); err != nil || len(ids) == len(r.Swarm.minions) {
+			return client.Explain(err)
+		}
+		sleep(ctx, 50*time.Millisecond)
+	}
+	return err
 }
 
 // Job sends a function to every minion, as salt does, and reads every result back from the ledger. All must succeed.
