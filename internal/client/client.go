@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/config"
@@ -39,8 +40,26 @@ type Client struct {
 }
 
 // Dial connects to the master. The error may be ErrNoMaster.
-func Dial(ctx context.Context, c *config.Master) (*Client, error) {
-	path := SocketPath(c)
+func Dial(ctx context.Context, c *config.Master) (*Client, error) { return dial(ctx, c, SocketPath(c)) }
+
+// GuestSocketPath is where a master listens for those whose calls pass its gate.
+func GuestSocketPath(c *config.Master) string { return filepath.Join(c.SockDir, "guests.sock") }
+
+// DialGuest connects without the rights of the master's own user. A call has those of
+// the token in its context, or else those that publisher_acl gives this process's user.
+func DialGuest(ctx context.Context, c *config.Master) (*Client, error) {
+	return dial(ctx, c, GuestSocketPath(c))
+}
+
+// TokenHeader carries a guest's token.
+const TokenHeader = "brine-token-bin"
+
+// WithToken returns a context whose calls are made for the token's holder. With an empty token they are nobody's.
+func WithToken(ctx context.Context, token string) context.Context {
+	return metadata.NewOutgoingContext(ctx, metadata.Pairs(TokenHeader, token))
+}
+
+func dial(ctx context.Context, c *config.Master, path string) (*Client, error) {
 	first, err := wire.DialUnix(ctx, path)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("%w; run this as the user that the master runs as", err)

@@ -208,6 +208,15 @@ type Master struct {
 	PermissivePKIAccess   bool          `opt:"permissive_pki_access" default:"false"`
 	Peer                  *value.Map    `opt:"peer" default:"{}"`
 	PeerRun               *value.Map    `opt:"peer_run" default:"{}"`
+	ExternalAuth          *value.Map    `opt:"external_auth" default:"{}"`
+	PublisherACL          *value.Map    `opt:"publisher_acl" default:"{}"`
+	PublisherBlacklist    *value.Map    `opt:"publisher_acl_blacklist" default:"{}"`
+	SudoACL               bool          `opt:"sudo_acl" default:"false"`
+	TokenExpire           time.Duration `opt:"token_expire" default:"43200"`
+	TokenExpireOverride   value.Value   `opt:"token_expire_user_override" default:"false"`
+	REST                  *value.Map    `opt:"rest_cherrypy" default:"{}"`
+	RESTClients           []string      `opt:"netapi_enable_clients" default:"[]"`
+	MetricsListen         string        `opt:"metrics_listen" default:"''"`
 	AutoApply             value.Value   `opt:"auto_apply"`
 	PillarSafeRenderError bool          `opt:"pillar_safe_render_error" default:"true"`
 

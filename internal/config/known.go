@@ -34,8 +34,8 @@ const (
 	// Salt has them and Brine does not.
 	unsupported = `gitfs_env_* hgfs_* svnfs_* minionfs_* s3fs_* azurefs_* winrepo_* ssh_* thorium*
 		on_demand_ext_pillar engines* *_dirs
-		providers job_cache external_auth publisher_acl rest_* netapi_*
-		token_* eauth_* sudo_acl file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
+		providers job_cache rest_* netapi_*
+		token_* eauth_* file_recv* open_mode range_server pillar_opts minion_data_cache* cache cache_jobs
 		archive_jobs log_fmt_* log_datefmt* log_granular_levels log_rotate_*
 		source_* id_function minion_id_remove_domain append_minionid_config_dirs use_master_when_local snapper_*
 		process_count_max modules_max_memory discovery features master_stats*
@@ -43,7 +43,7 @@ const (
 		beacons_* schedule_* max_event_size http_*`
 
 	// Ignoring these would weaken security, so Brine refuses them.
-	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user publisher_acl_blacklist
+	unsafeToIgnore = `verify_master_pubkey_sign always_verify_signature sudo_user
 		key_pass signing_key_pass fips_mode ssl max_minions cmd_blacklist_glob cmd_whitelist_glob`
 )
 

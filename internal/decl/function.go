@@ -43,6 +43,8 @@ type Traits struct {
 	Resumable bool
 	// OnLeader says that the leading master runs this runner, whichever master was asked.
 	OnLeader bool
+	// Public lets anyone who has logged in call this runner, which shows only what its requester may see.
+	Public bool
 }
 
 // Place is where a minion runs a function.

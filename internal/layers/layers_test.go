@@ -25,7 +25,7 @@ var table = []struct{ row, packages string }{
 	{"engines", "files decl/decltest source gpg python render top pillar compile apply readset converge check schedule beacon table"},
 	{"modules", "grains mod builtin"},
 	{"stores", "sqldb journal ledger gitfs client keyring autosign extpillar"},
-	{"services", "returner minion roster fileserver dispatch runner orch reactor rollout autoapply syndic access gateway control"},
+	{"services", "returner minion roster fileserver dispatch runner orch reactor rollout autoapply syndic eauth access metrics gateway control console rest"},
 	{"wiring", "master migrate backup doctor localfleet demo simulate cli cmd/brine"},
 	{"tests", "conformance e2e layers"},
 }

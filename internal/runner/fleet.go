@@ -20,6 +20,8 @@ import (
 type Requester struct {
 	User    string
 	Timeout time.Duration // the master's own if it is 0
+	// Sight limits what a runner that is answered at once may show.
+	Sight *Sight
 }
 
 // RequesterOf returns who asked for the runner that has this Env.

@@ -165,7 +165,7 @@ func (r *Runners) invoke(ctx context.Context, spec *wire.Job, log *slog.Logger) 
 	}
 	defer release()
 	env.Log = log
-	*decl.Shared[Requester](env) = Requester{spec.GetUser(), time.Duration(spec.GetTimeoutMs()) * time.Millisecond}
+	*decl.Shared[Requester](env) = Requester{spec.GetUser(), time.Duration(spec.GetTimeoutMs()) * time.Millisecond, sightIn(ctx)}
 	return env.Call(ctx, decl.FromCommandLine, function, args)
 }
 

@@ -23,6 +23,219 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Credentials struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Eauth         string                 `protobuf:"bytes,1,opt,name=eauth,proto3" json:"eauth,omitempty"`
+	Username      string                 `protobuf:"bytes,2,opt,name=username,proto3" json:"username,omitempty"`
+	Password      string                 `protobuf:"bytes,3,opt,name=password,proto3" json:"password,omitempty"`
+	Address       string                 `protobuf:"bytes,4,opt,name=address,proto3" json:"address,omitempty"`                                   // where the person is, for the log and the rate limit; believed only from the master's own user
+	ExpireSeconds int64                  `protobuf:"varint,5,opt,name=expire_seconds,json=expireSeconds,proto3" json:"expire_seconds,omitempty"` // counts only as far as token_expire_user_override allows, or if it is shorter
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Credentials) Reset() {
+	*x = Credentials{}
+	mi := &file_control_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Credentials) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Credentials) ProtoMessage() {}
+
+func (x *Credentials) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Credentials.ProtoReflect.Descriptor instead.
+func (*Credentials) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Credentials) GetEauth() string {
+	if x != nil {
+		return x.Eauth
+	}
+	return ""
+}
+
+func (x *Credentials) GetUsername() string {
+	if x != nil {
+		return x.Username
+	}
+	return ""
+}
+
+func (x *Credentials) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *Credentials) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *Credentials) GetExpireSeconds() int64 {
+	if x != nil {
+		return x.ExpireSeconds
+	}
+	return 0
+}
+
+// Visitor is someone who has logged in.
+type Visitor struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"` // only from Login
+	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Eauth         string                 `protobuf:"bytes,3,opt,name=eauth,proto3" json:"eauth,omitempty"`
+	Groups        []string               `protobuf:"bytes,4,rep,name=groups,proto3" json:"groups,omitempty"`
+	Perms         []byte                 `protobuf:"bytes,5,opt,name=perms,proto3" json:"perms,omitempty"` // packed list of the rules as they are now
+	StartMs       int64                  `protobuf:"varint,6,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
+	ExpireMs      int64                  `protobuf:"varint,7,opt,name=expire_ms,json=expireMs,proto3" json:"expire_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Visitor) Reset() {
+	*x = Visitor{}
+	mi := &file_control_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Visitor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Visitor) ProtoMessage() {}
+
+func (x *Visitor) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Visitor.ProtoReflect.Descriptor instead.
+func (*Visitor) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Visitor) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Visitor) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Visitor) GetEauth() string {
+	if x != nil {
+		return x.Eauth
+	}
+	return ""
+}
+
+func (x *Visitor) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Visitor) GetPerms() []byte {
+	if x != nil {
+		return x.Perms
+	}
+	return nil
+}
+
+func (x *Visitor) GetStartMs() int64 {
+	if x != nil {
+		return x.StartMs
+	}
+	return 0
+}
+
+func (x *Visitor) GetExpireMs() int64 {
+	if x != nil {
+		return x.ExpireMs
+	}
+	return 0
+}
+
+type Metrics struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          []byte                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Metrics) Reset() {
+	*x = Metrics{}
+	mi := &file_control_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Metrics) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Metrics) ProtoMessage() {}
+
+func (x *Metrics) ProtoReflect() protoreflect.Message {
+	mi := &file_control_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Metrics.ProtoReflect.Descriptor instead.
+func (*Metrics) Descriptor() ([]byte, []int) {
+	return file_control_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Metrics) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
 type Submission struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`                   // without a jid
@@ -38,7 +251,7 @@ type Submission struct {
 
 func (x *Submission) Reset() {
 	*x = Submission{}
-	mi := &file_control_proto_msgTypes[0]
+	mi := &file_control_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -50,7 +263,7 @@ func (x *Submission) String() string {
 func (*Submission) ProtoMessage() {}
 
 func (x *Submission) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[0]
+	mi := &file_control_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -63,7 +276,7 @@ func (x *Submission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Submission.ProtoReflect.Descriptor instead.
 func (*Submission) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{0}
+	return file_control_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Submission) GetJob() *Job {
@@ -126,7 +339,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_control_proto_msgTypes[1]
+	mi := &file_control_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -138,7 +351,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[1]
+	mi := &file_control_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -151,7 +364,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{1}
+	return file_control_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Receipt) GetJid() string {
@@ -185,7 +398,7 @@ type FollowRequest struct {
 
 func (x *FollowRequest) Reset() {
 	*x = FollowRequest{}
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -197,7 +410,7 @@ func (x *FollowRequest) String() string {
 func (*FollowRequest) ProtoMessage() {}
 
 func (x *FollowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[2]
+	mi := &file_control_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -210,7 +423,7 @@ func (x *FollowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FollowRequest.ProtoReflect.Descriptor instead.
 func (*FollowRequest) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{2}
+	return file_control_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FollowRequest) GetJid() string {
@@ -240,7 +453,7 @@ type TargetStatus struct {
 
 func (x *TargetStatus) Reset() {
 	*x = TargetStatus{}
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -252,7 +465,7 @@ func (x *TargetStatus) String() string {
 func (*TargetStatus) ProtoMessage() {}
 
 func (x *TargetStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[3]
+	mi := &file_control_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -265,7 +478,7 @@ func (x *TargetStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TargetStatus.ProtoReflect.Descriptor instead.
 func (*TargetStatus) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{3}
+	return file_control_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *TargetStatus) GetMinion() string {
@@ -306,7 +519,7 @@ type RunRequest struct {
 
 func (x *RunRequest) Reset() {
 	*x = RunRequest{}
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -318,7 +531,7 @@ func (x *RunRequest) String() string {
 func (*RunRequest) ProtoMessage() {}
 
 func (x *RunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[4]
+	mi := &file_control_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -331,7 +544,7 @@ func (x *RunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunRequest.ProtoReflect.Descriptor instead.
 func (*RunRequest) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{4}
+	return file_control_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RunRequest) GetJob() *Job {
@@ -360,7 +573,7 @@ type RunReply struct {
 
 func (x *RunReply) Reset() {
 	*x = RunReply{}
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -372,7 +585,7 @@ func (x *RunReply) String() string {
 func (*RunReply) ProtoMessage() {}
 
 func (x *RunReply) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[5]
+	mi := &file_control_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -385,7 +598,7 @@ func (x *RunReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunReply.ProtoReflect.Descriptor instead.
 func (*RunReply) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{5}
+	return file_control_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RunReply) GetJid() string {
@@ -419,7 +632,7 @@ type EventsRequest struct {
 
 func (x *EventsRequest) Reset() {
 	*x = EventsRequest{}
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -431,7 +644,7 @@ func (x *EventsRequest) String() string {
 func (*EventsRequest) ProtoMessage() {}
 
 func (x *EventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[6]
+	mi := &file_control_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -444,7 +657,7 @@ func (x *EventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EventsRequest.ProtoReflect.Descriptor instead.
 func (*EventsRequest) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{6}
+	return file_control_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *EventsRequest) GetAfter() int64 {
@@ -473,7 +686,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +698,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[7]
+	mi := &file_control_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +711,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{7}
+	return file_control_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Event) GetSeq() int64 {
@@ -533,7 +746,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +758,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[8]
+	mi := &file_control_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +771,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{8}
+	return file_control_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Key) GetMinion() string {
@@ -591,7 +804,7 @@ type Keys struct {
 
 func (x *Keys) Reset() {
 	*x = Keys{}
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -603,7 +816,7 @@ func (x *Keys) String() string {
 func (*Keys) ProtoMessage() {}
 
 func (x *Keys) ProtoReflect() protoreflect.Message {
-	mi := &file_control_proto_msgTypes[9]
+	mi := &file_control_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -616,7 +829,7 @@ func (x *Keys) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keys.ProtoReflect.Descriptor instead.
 func (*Keys) Descriptor() ([]byte, []int) {
-	return file_control_proto_rawDescGZIP(), []int{9}
+	return file_control_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Keys) GetKeys() []*Key {
@@ -630,7 +843,23 @@ var File_control_proto protoreflect.FileDescriptor
 
 const file_control_proto_rawDesc = "" +
 	"\n" +
-	"\rcontrol.proto\x12\bbrine.v1\x1a\vfleet.proto\x1a\fhealth.proto\x1a\tjob.proto\"\xcc\x01\n" +
+	"\rcontrol.proto\x12\bbrine.v1\x1a\vfleet.proto\x1a\fhealth.proto\x1a\tjob.proto\"\x9c\x01\n" +
+	"\vCredentials\x12\x14\n" +
+	"\x05eauth\x18\x01 \x01(\tR\x05eauth\x12\x1a\n" +
+	"\busername\x18\x02 \x01(\tR\busername\x12\x1a\n" +
+	"\bpassword\x18\x03 \x01(\tR\bpassword\x12\x18\n" +
+	"\aaddress\x18\x04 \x01(\tR\aaddress\x12%\n" +
+	"\x0eexpire_seconds\x18\x05 \x01(\x03R\rexpireSeconds\"\xaf\x01\n" +
+	"\aVisitor\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
+	"\x05eauth\x18\x03 \x01(\tR\x05eauth\x12\x16\n" +
+	"\x06groups\x18\x04 \x03(\tR\x06groups\x12\x14\n" +
+	"\x05perms\x18\x05 \x01(\fR\x05perms\x12\x19\n" +
+	"\bstart_ms\x18\x06 \x01(\x03R\astartMs\x12\x1b\n" +
+	"\texpire_ms\x18\a \x01(\x03R\bexpireMs\"\x1d\n" +
+	"\aMetrics\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\fR\x04text\"\xcc\x01\n" +
 	"\n" +
 	"Submission\x12\x1f\n" +
 	"\x03job\x18\x01 \x01(\v2\r.brine.v1.JobR\x03job\x12\x15\n" +
@@ -675,14 +904,20 @@ const file_control_proto_rawDesc = "" +
 	"public_key\x18\x02 \x01(\fR\tpublicKey\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\")\n" +
 	"\x04Keys\x12!\n" +
-	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xc9\x03\n" +
+	"\x04keys\x18\x01 \x03(\v2\r.brine.v1.KeyR\x04keys2\xad\x05\n" +
 	"\aControl\x121\n" +
 	"\x06Submit\x12\x14.brine.v1.Submission\x1a\x11.brine.v1.Receipt\x12;\n" +
 	"\x06Follow\x12\x17.brine.v1.FollowRequest\x1a\x16.brine.v1.TargetStatus0\x01\x12/\n" +
 	"\x03Run\x12\x14.brine.v1.RunRequest\x1a\x12.brine.v1.RunReply\x124\n" +
 	"\x06Events\x12\x17.brine.v1.EventsRequest\x1a\x0f.brine.v1.Event0\x01\x12,\n" +
 	"\x05Ready\x12\x0e.brine.v1.Done\x1a\x13.brine.v1.Readiness\x12-\n" +
-	"\tGetHealth\x12\x0e.brine.v1.Done\x1a\x10.brine.v1.Health\x12*\n" +
+	"\tGetHealth\x12\x0e.brine.v1.Done\x1a\x10.brine.v1.Health\x121\n" +
+	"\x05Login\x12\x15.brine.v1.Credentials\x1a\x11.brine.v1.Visitor\x12(\n" +
+	"\x06Logout\x12\x0e.brine.v1.Done\x1a\x0e.brine.v1.Done\x12+\n" +
+	"\x06WhoAmI\x12\x0e.brine.v1.Done\x1a\x11.brine.v1.Visitor\x12'\n" +
+	"\x04Hook\x12\x0f.brine.v1.Event\x1a\x0e.brine.v1.Done\x12/\n" +
+	"\n" +
+	"GetMetrics\x12\x0e.brine.v1.Done\x1a\x11.brine.v1.Metrics\x12*\n" +
 	"\bListKeys\x12\x0e.brine.v1.Done\x1a\x0e.brine.v1.Keys\x12,\n" +
 	"\n" +
 	"ChangeKeys\x12\x0e.brine.v1.Keys\x1a\x0e.brine.v1.Keys\x120\n" +
@@ -700,50 +935,63 @@ func file_control_proto_rawDescGZIP() []byte {
 	return file_control_proto_rawDescData
 }
 
-var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_control_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_control_proto_goTypes = []any{
-	(*Submission)(nil),    // 0: brine.v1.Submission
-	(*Receipt)(nil),       // 1: brine.v1.Receipt
-	(*FollowRequest)(nil), // 2: brine.v1.FollowRequest
-	(*TargetStatus)(nil),  // 3: brine.v1.TargetStatus
-	(*RunRequest)(nil),    // 4: brine.v1.RunRequest
-	(*RunReply)(nil),      // 5: brine.v1.RunReply
-	(*EventsRequest)(nil), // 6: brine.v1.EventsRequest
-	(*Event)(nil),         // 7: brine.v1.Event
-	(*Key)(nil),           // 8: brine.v1.Key
-	(*Keys)(nil),          // 9: brine.v1.Keys
-	(*Job)(nil),           // 10: brine.v1.Job
-	(*Result)(nil),        // 11: brine.v1.Result
-	(*Done)(nil),          // 12: brine.v1.Done
-	(*Readiness)(nil),     // 13: brine.v1.Readiness
-	(*Health)(nil),        // 14: brine.v1.Health
+	(*Credentials)(nil),   // 0: brine.v1.Credentials
+	(*Visitor)(nil),       // 1: brine.v1.Visitor
+	(*Metrics)(nil),       // 2: brine.v1.Metrics
+	(*Submission)(nil),    // 3: brine.v1.Submission
+	(*Receipt)(nil),       // 4: brine.v1.Receipt
+	(*FollowRequest)(nil), // 5: brine.v1.FollowRequest
+	(*TargetStatus)(nil),  // 6: brine.v1.TargetStatus
+	(*RunRequest)(nil),    // 7: brine.v1.RunRequest
+	(*RunReply)(nil),      // 8: brine.v1.RunReply
+	(*EventsRequest)(nil), // 9: brine.v1.EventsRequest
+	(*Event)(nil),         // 10: brine.v1.Event
+	(*Key)(nil),           // 11: brine.v1.Key
+	(*Keys)(nil),          // 12: brine.v1.Keys
+	(*Job)(nil),           // 13: brine.v1.Job
+	(*Result)(nil),        // 14: brine.v1.Result
+	(*Done)(nil),          // 15: brine.v1.Done
+	(*Readiness)(nil),     // 16: brine.v1.Readiness
+	(*Health)(nil),        // 17: brine.v1.Health
 }
 var file_control_proto_depIdxs = []int32{
-	10, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
-	11, // 1: brine.v1.TargetStatus.result:type_name -> brine.v1.Result
-	10, // 2: brine.v1.RunRequest.job:type_name -> brine.v1.Job
-	11, // 3: brine.v1.RunReply.result:type_name -> brine.v1.Result
-	8,  // 4: brine.v1.Keys.keys:type_name -> brine.v1.Key
-	0,  // 5: brine.v1.Control.Submit:input_type -> brine.v1.Submission
-	2,  // 6: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
-	4,  // 7: brine.v1.Control.Run:input_type -> brine.v1.RunRequest
-	6,  // 8: brine.v1.Control.Events:input_type -> brine.v1.EventsRequest
-	12, // 9: brine.v1.Control.Ready:input_type -> brine.v1.Done
-	12, // 10: brine.v1.Control.GetHealth:input_type -> brine.v1.Done
-	12, // 11: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
-	9,  // 12: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
-	9,  // 13: brine.v1.Control.ImportSaltKeys:input_type -> brine.v1.Keys
-	1,  // 14: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
-	3,  // 15: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
-	5,  // 16: brine.v1.Control.Run:output_type -> brine.v1.RunReply
-	7,  // 17: brine.v1.Control.Events:output_type -> brine.v1.Event
-	13, // 18: brine.v1.Control.Ready:output_type -> brine.v1.Readiness
-	14, // 19: brine.v1.Control.GetHealth:output_type -> brine.v1.Health
-	9,  // 20: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
-	9,  // 21: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
-	9,  // 22: brine.v1.Control.ImportSaltKeys:output_type -> brine.v1.Keys
-	14, // [14:23] is the sub-list for method output_type
-	5,  // [5:14] is the sub-list for method input_type
+	13, // 0: brine.v1.Submission.job:type_name -> brine.v1.Job
+	14, // 1: brine.v1.TargetStatus.result:type_name -> brine.v1.Result
+	13, // 2: brine.v1.RunRequest.job:type_name -> brine.v1.Job
+	14, // 3: brine.v1.RunReply.result:type_name -> brine.v1.Result
+	11, // 4: brine.v1.Keys.keys:type_name -> brine.v1.Key
+	3,  // 5: brine.v1.Control.Submit:input_type -> brine.v1.Submission
+	5,  // 6: brine.v1.Control.Follow:input_type -> brine.v1.FollowRequest
+	7,  // 7: brine.v1.Control.Run:input_type -> brine.v1.RunRequest
+	9,  // 8: brine.v1.Control.Events:input_type -> brine.v1.EventsRequest
+	15, // 9: brine.v1.Control.Ready:input_type -> brine.v1.Done
+	15, // 10: brine.v1.Control.GetHealth:input_type -> brine.v1.Done
+	0,  // 11: brine.v1.Control.Login:input_type -> brine.v1.Credentials
+	15, // 12: brine.v1.Control.Logout:input_type -> brine.v1.Done
+	15, // 13: brine.v1.Control.WhoAmI:input_type -> brine.v1.Done
+	10, // 14: brine.v1.Control.Hook:input_type -> brine.v1.Event
+	15, // 15: brine.v1.Control.GetMetrics:input_type -> brine.v1.Done
+	15, // 16: brine.v1.Control.ListKeys:input_type -> brine.v1.Done
+	12, // 17: brine.v1.Control.ChangeKeys:input_type -> brine.v1.Keys
+	12, // 18: brine.v1.Control.ImportSaltKeys:input_type -> brine.v1.Keys
+	4,  // 19: brine.v1.Control.Submit:output_type -> brine.v1.Receipt
+	6,  // 20: brine.v1.Control.Follow:output_type -> brine.v1.TargetStatus
+	8,  // 21: brine.v1.Control.Run:output_type -> brine.v1.RunReply
+	10, // 22: brine.v1.Control.Events:output_type -> brine.v1.Event
+	16, // 23: brine.v1.Control.Ready:output_type -> brine.v1.Readiness
+	17, // 24: brine.v1.Control.GetHealth:output_type -> brine.v1.Health
+	1,  // 25: brine.v1.Control.Login:output_type -> brine.v1.Visitor
+	15, // 26: brine.v1.Control.Logout:output_type -> brine.v1.Done
+	1,  // 27: brine.v1.Control.WhoAmI:output_type -> brine.v1.Visitor
+	15, // 28: brine.v1.Control.Hook:output_type -> brine.v1.Done
+	2,  // 29: brine.v1.Control.GetMetrics:output_type -> brine.v1.Metrics
+	12, // 30: brine.v1.Control.ListKeys:output_type -> brine.v1.Keys
+	12, // 31: brine.v1.Control.ChangeKeys:output_type -> brine.v1.Keys
+	12, // 32: brine.v1.Control.ImportSaltKeys:output_type -> brine.v1.Keys
+	19, // [19:33] is the sub-list for method output_type
+	5,  // [5:19] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name
 	5,  // [5:5] is the sub-list for extension extendee
 	0,  // [0:5] is the sub-list for field type_name
@@ -757,14 +1005,14 @@ func file_control_proto_init() {
 	file_fleet_proto_init()
 	file_health_proto_init()
 	file_job_proto_init()
-	file_control_proto_msgTypes[6].OneofWrappers = []any{}
+	file_control_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_control_proto_rawDesc), len(file_control_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

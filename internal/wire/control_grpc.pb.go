@@ -27,6 +27,11 @@ const (
 	Control_Events_FullMethodName         = "/brine.v1.Control/Events"
 	Control_Ready_FullMethodName          = "/brine.v1.Control/Ready"
 	Control_GetHealth_FullMethodName      = "/brine.v1.Control/GetHealth"
+	Control_Login_FullMethodName          = "/brine.v1.Control/Login"
+	Control_Logout_FullMethodName         = "/brine.v1.Control/Logout"
+	Control_WhoAmI_FullMethodName         = "/brine.v1.Control/WhoAmI"
+	Control_Hook_FullMethodName           = "/brine.v1.Control/Hook"
+	Control_GetMetrics_FullMethodName     = "/brine.v1.Control/GetMetrics"
 	Control_ListKeys_FullMethodName       = "/brine.v1.Control/ListKeys"
 	Control_ChangeKeys_FullMethodName     = "/brine.v1.Control/ChangeKeys"
 	Control_ImportSaltKeys_FullMethodName = "/brine.v1.Control/ImportSaltKeys"
@@ -47,6 +52,15 @@ type ControlClient interface {
 	// Ready answers within a few seconds, also while the ledger does not.
 	Ready(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Readiness, error)
 	GetHealth(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Health, error)
+	// The next four are served only on the guests' socket. Besides them it has Submit, Follow, Run, Events and Ready.
+	// There a refused login or token is UNAUTHENTICATED, a refused call PERMISSION_DENIED, and too many logins RESOURCE_EXHAUSTED.
+	Login(ctx context.Context, in *Credentials, opts ...grpc.CallOption) (*Visitor, error)
+	Logout(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Done, error)
+	WhoAmI(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Visitor, error)
+	// Hook fires an event under salt/netapi/hook/. The tag is what follows that.
+	Hook(ctx context.Context, in *Event, opts ...grpc.CallOption) (*Done, error)
+	// GetMetrics gives the master's figures in Prometheus's text format.
+	GetMetrics(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Metrics, error)
 	ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(ctx context.Context, in *Keys, opts ...grpc.CallOption) (*Keys, error)
@@ -140,6 +154,56 @@ func (c *controlClient) GetHealth(ctx context.Context, in *Done, opts ...grpc.Ca
 	return out, nil
 }
 
+func (c *controlClient) Login(ctx context.Context, in *Credentials, opts ...grpc.CallOption) (*Visitor, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Visitor)
+	err := c.cc.Invoke(ctx, Control_Login_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) Logout(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Done, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Done)
+	err := c.cc.Invoke(ctx, Control_Logout_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) WhoAmI(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Visitor, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Visitor)
+	err := c.cc.Invoke(ctx, Control_WhoAmI_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) Hook(ctx context.Context, in *Event, opts ...grpc.CallOption) (*Done, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Done)
+	err := c.cc.Invoke(ctx, Control_Hook_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *controlClient) GetMetrics(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Metrics, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Metrics)
+	err := c.cc.Invoke(ctx, Control_GetMetrics_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *controlClient) ListKeys(ctx context.Context, in *Done, opts ...grpc.CallOption) (*Keys, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Keys)
@@ -185,6 +249,15 @@ type ControlServer interface {
 	// Ready answers within a few seconds, also while the ledger does not.
 	Ready(context.Context, *Done) (*Readiness, error)
 	GetHealth(context.Context, *Done) (*Health, error)
+	// The next four are served only on the guests' socket. Besides them it has Submit, Follow, Run, Events and Ready.
+	// There a refused login or token is UNAUTHENTICATED, a refused call PERMISSION_DENIED, and too many logins RESOURCE_EXHAUSTED.
+	Login(context.Context, *Credentials) (*Visitor, error)
+	Logout(context.Context, *Done) (*Done, error)
+	WhoAmI(context.Context, *Done) (*Visitor, error)
+	// Hook fires an event under salt/netapi/hook/. The tag is what follows that.
+	Hook(context.Context, *Event) (*Done, error)
+	// GetMetrics gives the master's figures in Prometheus's text format.
+	GetMetrics(context.Context, *Done) (*Metrics, error)
 	ListKeys(context.Context, *Done) (*Keys, error)
 	// ChangeKeys gives each key its status, or deletes it if that is empty. It returns those that it changed.
 	ChangeKeys(context.Context, *Keys) (*Keys, error)
@@ -217,6 +290,21 @@ func (UnimplementedControlServer) Ready(context.Context, *Done) (*Readiness, err
 }
 func (UnimplementedControlServer) GetHealth(context.Context, *Done) (*Health, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetHealth not implemented")
+}
+func (UnimplementedControlServer) Login(context.Context, *Credentials) (*Visitor, error) {
+	return nil, status.Error(codes.Unimplemented, "method Login not implemented")
+}
+func (UnimplementedControlServer) Logout(context.Context, *Done) (*Done, error) {
+	return nil, status.Error(codes.Unimplemented, "method Logout not implemented")
+}
+func (UnimplementedControlServer) WhoAmI(context.Context, *Done) (*Visitor, error) {
+	return nil, status.Error(codes.Unimplemented, "method WhoAmI not implemented")
+}
+func (UnimplementedControlServer) Hook(context.Context, *Event) (*Done, error) {
+	return nil, status.Error(codes.Unimplemented, "method Hook not implemented")
+}
+func (UnimplementedControlServer) GetMetrics(context.Context, *Done) (*Metrics, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetMetrics not implemented")
 }
 func (UnimplementedControlServer) ListKeys(context.Context, *Done) (*Keys, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListKeys not implemented")
@@ -342,6 +430,96 @@ func _Control_GetHealth_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Control_Login_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Credentials)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).Login(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_Login_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).Login(ctx, req.(*Credentials))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_Logout_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).Logout(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_Logout_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).Logout(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_WhoAmI_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).WhoAmI(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_WhoAmI_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).WhoAmI(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_Hook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Event)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).Hook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_Hook_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).Hook(ctx, req.(*Event))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Control_GetMetrics_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ControlServer).GetMetrics(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Control_GetMetrics_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ControlServer).GetMetrics(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Control_ListKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Done)
 	if err := dec(in); err != nil {
@@ -418,6 +596,26 @@ var Control_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetHealth",
 			Handler:    _Control_GetHealth_Handler,
+		},
+		{
+			MethodName: "Login",
+			Handler:    _Control_Login_Handler,
+		},
+		{
+			MethodName: "Logout",
+			Handler:    _Control_Logout_Handler,
+		},
+		{
+			MethodName: "WhoAmI",
+			Handler:    _Control_WhoAmI_Handler,
+		},
+		{
+			MethodName: "Hook",
+			Handler:    _Control_Hook_Handler,
+		},
+		{
+			MethodName: "GetMetrics",
+			Handler:    _Control_GetMetrics_Handler,
 		},
 		{
 			MethodName: "ListKeys",

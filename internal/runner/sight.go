@@ -1,0 +1,50 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
+)
+
+// Sight is what a guest may see. A nil *Sight sees everything.
+type Sight struct {
+	User string
+	// Minion reports whether the guest may target a minion.
+	Minion func(id string) bool
+	// Function reports whether the guest may call a function such as "wheel.key.accept" with any arguments.
+	Function func(name string) bool
+}
+
+// Sees reports whether the guest may target a minion.
+func (s *Sight) Sees(minion string) bool { return s == nil || s.Minion(minion) }
+
+// MayCall reports whether the guest may call a function such as "wheel.key.accept".
+func (s *Sight) MayCall(function string) bool { return s == nil || s.Function(function) }
+
+// SeesTarget reports whether the guest may see one target of a job. On the master, that takes having sent it, or being able to.
+func (s *Sight) SeesTarget(spec *wire.Job, minion string) bool {
+	if minion == ledger.Master {
+		return s == nil || spec.GetUser() == s.User || s.Function(value.Str(spec.Fun()))
+	}
+	return s.Sees(minion)
+}
+
+// Targets drops the targets that the guest may not see. A job without any is not theirs to know of.
+func (s *Sight) Targets(spec *wire.Job, targets []ledger.Target) []ledger.Target {
+	return slices.DeleteFunc(targets, func(t ledger.Target) bool { return !s.SeesTarget(spec, t.Minion) })
+}
+
+type sightKey struct{}
+
+// WithSight limits what the runners that are answered at once under the context may show.
+func WithSight(ctx context.Context, s *Sight) context.Context {
+	return context.WithValue(ctx, sightKey{}, s)
+}
+
+func sightIn(ctx context.Context) *Sight {
+	s, _ := ctx.Value(sightKey{}).(*Sight)
+	return s
+}
