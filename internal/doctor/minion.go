@@ -37,7 +37,7 @@ func Minion(ctx context.Context, c *config.Minion) []Finding {
 	if c.Masterless() {
 		return e.findings
 	}
-	path := filepath.Join(c.PKIDir, identity.MinionKeyFile)
+	path := identity.MinionKeyPath(c.PKIDir)
 	e.privateKey(path, Finding{"keys", Failure, path + " does not exist", "start the minion, which makes it"})
 	key, _ := identity.ReadKey(path) // the fault has been noted
 	for _, group := range groups {

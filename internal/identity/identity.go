@@ -25,6 +25,19 @@ const (
 	PinFile        = "brine-master.pub"
 )
 
+// SaltKeyFile is the name of a Salt minion's key in pki_dir.
+const SaltKeyFile = "minion.pem"
+
+// MinionKeyPath returns where a minion's key is. Salt's own keys are RSA, so an ed25519 key under
+// Salt's name was put there by a provisioner, and outranks one that the minion has made for itself.
+func MinionKeyPath(pkiDir string) string {
+	provided := filepath.Join(pkiDir, SaltKeyFile)
+	if _, err := ReadKey(provided); err == nil {
+		return provided
+	}
+	return filepath.Join(pkiDir, MinionKeyFile)
+}
+
 // Status is what a master has decided about a key.
 type Status string
 
@@ -57,8 +70,7 @@ func LoadKey(path string) (ed25519.PrivateKey, error) {
 		if err != nil {
 			return nil, err
 		}
-		der, err := x509.MarshalPKCS8PrivateKey(key)
-		return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
+		return []byte(PrivatePEM(key)), nil
 	})
 	if err != nil {
 		return nil, err
@@ -94,6 +106,12 @@ func Public(key ed25519.PrivateKey) ed25519.PublicKey { return key.Public().(ed2
 func PublicPEM(key ed25519.PublicKey) string {
 	der, _ := x509.MarshalPKIXPublicKey(key) // cannot fail for this type
 	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
+}
+
+// PrivatePEM returns a private key as text.
+func PrivatePEM(key ed25519.PrivateKey) string {
+	der, _ := x509.MarshalPKCS8PrivateKey(key) // cannot fail for this type
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }
 
 // Fingerprint is the SHA-256 of a public key, in pairs of digits as Salt prints it.

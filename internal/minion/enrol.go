@@ -95,11 +95,15 @@ func (l *link) withAutosignGrains(ctx context.Context) context.Context {
 // withSaltProof shows that this is the machine that a Salt master knew under this id, if its Salt key is still here.
 func (l *link) withSaltProof(ctx context.Context) context.Context {
 	c := l.config
-	own, err := identity.ReadPublic(filepath.Join(c.PKIDir, identity.MinionKeyFile))
+	ownPath := identity.MinionKeyPath(c.PKIDir)
+	own, err := identity.ReadPublic(ownPath)
 	if err != nil {
 		return ctx
 	}
-	for _, path := range []string{filepath.Join(c.PKIDir, "minion.pem"), c.SaltKeyFile} {
+	for _, path := range []string{filepath.Join(c.PKIDir, identity.SaltKeyFile), c.SaltKeyFile} {
+		if path == ownPath {
+			continue
+		}
 		proof, err := identity.Peer{ID: c.ID, Key: own}.ProveSaltKey(path)
 		if err == nil {
 			return wire.OfferSaltProof(ctx, proof)

@@ -101,7 +101,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 		return l.conn, nil
 	}
 	c := l.config
-	key, err := identity.LoadKey(filepath.Join(c.PKIDir, identity.MinionKeyFile))
+	key, err := identity.LoadKey(identity.MinionKeyPath(c.PKIDir))
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ var finger = decl.Query[fingerArgs, string]{
 		if err := a.check(); err != nil {
 			return "", err
 		}
-		return fingerprintIn(h, identity.MinionKeyFile)
+		return fingerprintIn(identity.MinionKeyPath(h.Config.PKIDir))
 	},
 }
 
@@ -47,12 +47,12 @@ var fingerMaster = decl.Query[fingerArgs, string]{
 		if configured := h.Config.MasterFinger; len(configured) > 0 {
 			return strings.ToLower(strings.TrimSpace(configured[0])), nil
 		}
-		return fingerprintIn(h, identity.PinFile)
+		return fingerprintIn(filepath.Join(h.Config.PKIDir, identity.PinFile))
 	},
 }
 
-func fingerprintIn(h decl.Reader, file string) (string, error) {
-	key, err := identity.ReadPublic(filepath.Join(h.Config.PKIDir, file))
+func fingerprintIn(path string) (string, error) {
+	key, err := identity.ReadPublic(path)
 	if host.IsAbsent(err) {
 		return "", nil
 	} else if err != nil {
