@@ -209,14 +209,26 @@ func (d *Dispatcher) ChangeKeys(ctx context.Context, keys []*wire.Key) ([]*wire.
 	if err != nil {
 		return nil, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	for _, key := range changed {
-		if s := d.sessions[key.GetMinion()]; s != nil {
-			if status, _ := d.ledger.KeyStatus(s.peer); status != identity.Accepted {
-				s.end(ledger.ErrNotAccepted)
-			}
-		}
+		d.endIfRevoked(key.GetMinion())
 	}
 	return changed, nil
+}
+
+// SeedKey is the ledger's SeedKey, and disconnects the holder of the key that it replaces.
+func (d *Dispatcher) SeedKey(ctx context.Context, peer identity.Peer, force bool) (kept identity.Status, err error) {
+	if kept, err = d.ledger.SeedKey(ctx, peer, force); err == nil && kept == "" {
+		d.endIfRevoked(peer.ID)
+	}
+	return kept, err
+}
+
+func (d *Dispatcher) endIfRevoked(minion string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if s := d.sessions[minion]; s != nil {
+		if status, _ := d.ledger.KeyStatus(s.peer); status != identity.Accepted {
+			s.end(ledger.ErrNotAccepted)
+		}
+	}
 }

@@ -179,6 +179,22 @@ func (l *Ledger) ChangeKeys(ctx context.Context, keys []*wire.Key) (changed []*w
 	return changed, err
 }
 
+// SeedKey accepts a key that no minion has offered yet. Unless force is set, an accepted
+// or rejected key of the same id stays, and its status is returned.
+func (l *Ledger) SeedKey(ctx context.Context, peer identity.Peer, force bool) (kept identity.Status, err error) {
+	err = l.db.Write(ctx, func(tx sqldb.Tx) error {
+		if !force {
+			decided, err := tx.Get(`SELECT status FROM minion_keys WHERE minion = $1 AND status IN ('accepted', 'rejected')`, sqldb.Args(peer.ID), &kept)
+			if decided || err != nil {
+				return err
+			}
+		}
+		event := value.MapOf("result", true, "act", keyAction(identity.Accepted), "id", peer.ID)
+		return errors.Join(setKey(tx, peer.ID, peer.Key, identity.Accepted), addEvent(tx, "salt/key", event))
+	})
+	return kept, err
+}
+
 // setKey replaces whichever key holds the place that this one takes.
 func setKey(tx sqldb.Tx, minion string, public []byte, status identity.Status) error {
 	removed, err := sqldb.Column[identity.Status](tx.Reader, `DELETE FROM minion_keys

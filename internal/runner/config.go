@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -22,6 +23,23 @@ func configModule() decl.Module {
 					return setting, nil
 				}
 				return a.Default, nil
+			},
+		},
+	}}
+}
+
+// settingsModule is the wheel's config module.
+func (s *Services) settingsModule() decl.Module {
+	return decl.Module{Name: "config", Defs: []decl.Def{
+		&decl.Query[decl.NoArgs, *value.Map]{
+			Name: "config.values", Doc: "Return the master's settings, also those that it does not know, with secrets masked.",
+			Run: func(context.Context, decl.Reader, decl.NoArgs) (*value.Map, error) {
+				shown := s.Config.Secrets.HideMap(maskSettings(s.Config.Opts))
+				shown.Set("ledger", value.String(secret.Mask))
+				if s.Config.Ledger == "sqlite" {
+					shown.Set("ledger", value.String(s.Config.Ledger))
+				}
+				return shown, nil
 			},
 		},
 	}}

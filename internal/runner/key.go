@@ -119,6 +119,9 @@ func (s *Services) keyModule() decl.Module {
 		changingKeys[rejectDictArgs](s, "key.reject_dict", "Reject the listed keys.", identity.Rejected),
 		changingKeys[deleteArgs](s, "key.delete", "Delete the keys whose ids match.", ""),
 		changingKeys[deleteDictArgs](s, "key.delete_dict", "Delete the listed keys.", ""),
+		&decl.Query[genArgs, *value.Map]{Name: "key.gen", Doc: "Return a new key pair, and keep nothing of it.", Run: s.generate},
+		&decl.Action[genAcceptArgs, *value.Map]{Name: "key.gen_accept", Doc: "Return a new key pair, and accept its public key.", Run: s.generateAndAccept},
+		&decl.Action[genKeysArgs, string]{Name: "key.gen_keys", Doc: "Save a new key pair on the master, and return its fingerprint.", Run: generateFiles},
 	}}
 }
 

@@ -21,5 +21,5 @@ func (s *Services) runnerModules() []decl.Module {
 }
 
 func (s *Services) wheelModules() []decl.Module {
-	return []decl.Module{s.keyModule(), s.minionsModule()}
+	return []decl.Module{s.settingsModule(), s.keyModule(), s.minionsModule()}
 }

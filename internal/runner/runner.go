@@ -33,14 +33,16 @@ const (
 type Runners struct {
 	*Services
 	registries map[string]*decl.Registry // by the first part of a function's name
+	callers    callers
 }
 
 // New returns the built-in runner and wheel functions, and the runners in more.
 func New(s *Services, more ...decl.Module) *Runners {
-	s.runners = &Runners{s, map[string]*decl.Registry{
+	s.runners = &Runners{Services: s, registries: map[string]*decl.Registry{
 		"runner": decl.NewRegistry(append(s.runnerModules(), more...)...),
 		"wheel":  decl.NewRegistry(s.wheelModules()...),
 	}}
+	s.runners.callers.waiting = map[string]chan<- *wire.Result{}
 	return s.runners
 }
 
@@ -114,6 +116,9 @@ func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool, origin 
 	}
 	order := r.Order(r.ownJob(spec))
 	order.Origin = origin
+	if returnsPrivateKey(f) && !async && origin == "" {
+		return r.startAndWait(ctx, order)
+	}
 	if _, err := r.Ledger.Submit(ctx, order); err != nil {
 		return nil, fmt.Errorf("the job was not started, because the ledger could not store it: %w", err)
 	}
@@ -223,6 +228,8 @@ func (r *Runners) perform(ctx context.Context, jid job.ID, resumed bool) {
 		spec, result = &wire.Job{Jid: string(jid)}, wire.Ended(job.Failed, "The job cannot be read.")
 	} else if f, err := r.Find(spec.GetCalls()[0].GetFunction()); resumed && (err != nil || f.Writes && !f.Resumable) {
 		result = wire.Ended(job.Interrupted, "The job was interrupted: the master stopped while it ran. It is not run again.")
+	} else if err == nil && returnsPrivateKey(f) {
+		result = r.callForCaller(ctx, spec)
 	} else {
 		result = r.call(ctx, spec, r.Log.With("jid", jid), r.Config.Secrets)
 	}
