@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/roster"
@@ -29,6 +30,7 @@ type Gate struct {
 	Roster     *roster.Roster
 	Dispatcher *dispatch.Dispatcher
 	Runners    *runner.Runners
+	Publishers Publishers
 }
 
 // Submit sends a job to minions, if each of its calls is allowed on each minion that its target resolves to.
@@ -48,14 +50,20 @@ func (g *Gate) Submit(ctx context.Context, by Grant, s *wire.Submission, origin 
 	if len(allowedOn) == 0 {
 		return nil, errors.New("the job names no function")
 	}
+	if len(s.GetJob().GetReturners().GetKwargs()) > 0 {
+		return nil, fmt.Errorf("%s is %w to change a returner's settings", by.User, ErrDenied)
+	}
+	if err := g.Publishers.Bars(by.User, s.GetJob()); err != nil && s.GetJob().GetPeer() == "" {
+		return nil, err
+	}
 	order, err := g.Dispatcher.Prepare(s)
 	if err != nil {
 		return nil, err
 	}
 	for i, targets := range allowedOn {
-		if outside, err := g.outside(order.Minions, targets); err != nil {
+		if covers, err := g.coverage(targets); err != nil {
 			return nil, err
-		} else if len(outside) > 0 {
+		} else if slices.ContainsFunc(order.Minions, func(minion string) bool { return !covers(minion) }) {
 			return nil, fmt.Errorf("%s is %w to run %s on every minion of this target", by.User, ErrDenied, s.GetJob().GetCalls()[i].GetFunction())
 		}
 	}
@@ -63,12 +71,12 @@ func (g *Gate) Submit(ctx context.Context, by Grant, s *wire.Submission, origin 
 	return g.Dispatcher.Commit(ctx, order, s.GetPreview())
 }
 
-// outside returns the minions that match none of the targets.
-func (g *Gate) outside(minions, targets []string) ([]string, error) {
+// coverage returns a test for the minions that match any of the targets.
+func (g *Gate) coverage(targets []string) (covers func(minion string) bool, _ error) {
 	if slices.Contains(targets, "") {
-		return nil, nil
+		return func(string) bool { return true }, nil
 	}
-	minions = slices.Clone(minions)
+	covered := map[string]bool{}
 	for _, expr := range targets {
 		parsed, err := g.Roster.Parse(value.String(expr), target.Compound, "")
 		if err != nil {
@@ -78,25 +86,37 @@ func (g *Gate) outside(minions, targets []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		minions = slices.DeleteFunc(minions, func(id string) bool {
-			_, found := slices.BinarySearch(matched, id)
-			return found
-		})
+		for _, minion := range matched {
+			covered[minion] = true
+		}
 	}
-	return minions, nil
+	return func(minion string) bool { return covered[minion] }, nil
 }
 
 // Run starts a runner or wheel function, as Runners.Start does, if it is allowed.
 func (g *Gate) Run(ctx context.Context, by Grant, spec *wire.Job, async bool, origin string) (*wire.RunReply, error) {
-	for _, call := range spec.GetCalls() {
-		args, err := call.Args()
-		if err != nil {
-			return nil, err
-		}
-		if !by.Rules.allowOnMaster(call.GetFunction(), args) {
-			return nil, fmt.Errorf("%s is %w to run %.200s with these arguments", by.User, ErrDenied, call.GetFunction())
-		}
+	if len(spec.GetCalls()) != 1 {
+		return nil, errors.New("a job on the master calls one function")
+	}
+	name := spec.GetCalls()[0].GetFunction()
+	args, err := spec.GetCalls()[0].Args()
+	if err != nil {
+		return nil, err
+	}
+	public := g.Runners.IsPublic(name) && spec.GetPeer() == ""
+	if !public && !by.Rules.allowOnMaster(name, args) {
+		return nil, fmt.Errorf("%s is %w to run %.200s with these arguments", by.User, ErrDenied, name)
 	}
 	spec.User = by.User
-	return g.Runners.Start(ctx, spec, async, origin)
+	if spec.GetPeer() != "" { // peer_run names each function that it trusts a minion with
+		return g.Runners.Start(ctx, spec, async, origin)
+	}
+	sight, err := g.Sight(by)
+	if err != nil {
+		return nil, err
+	}
+	if async && (public || strings.HasPrefix(name, "runner.jobs.")) && (!sight.Everyone || !sight.MayCall("runner.") || !sight.MayCall("wheel.")) {
+		return nil, fmt.Errorf("%s is %w to run %s in the background, where it would see every job; wait for its answer", by.User, ErrDenied, name)
+	}
+	return g.Runners.Start(runner.WithSight(ctx, sight), spec, async, origin)
 }

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/testenv"
+	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
 
@@ -47,5 +49,28 @@ func TestRulesThatCannotBeReadAreRefused(t *testing.T) {
 	} {
 		_, err := ParseRules(testenv.Must(yaml.Load(text))(t))
 		testenv.WantError(t, err, cause)
+	}
+}
+
+func TestAGuestSeesOnlyTheEventsOfTheirMinions(t *testing.T) {
+	limited := &runner.Sight{User: "ivan", Minion: func(id string) bool { return id == "web1" }, Function: func(string) bool { return false }}
+	for _, c := range []struct{ tag, data, want string }{
+		{"salt/job/1/new", "{minions: [db1, web1], missing: [x]}", "{'minions': ['web1'], 'missing': []}"},
+		{"salt/job/1/new", "{minions: [db1]}", ""},
+		{"salt/job/1/ret/web1", "{id: web1}", "{'id': 'web1'}"},
+		{"salt/job/1/ret/db1", "{id: db1}", ""},
+		{"my/own", "{id: db1, data: {id: web1}}", ""},
+		{"salt/auth", "{id: new}", ""},
+		{"salt/run/1/ret", "{user: olga, fun: runner.jobs.active}", ""},
+		{"salt/run/1/ret", "{user: ivan}", "{'user': 'ivan'}"},
+		{"salt/netapi/hook/deploy", "{post: {id: web1}}", ""},
+	} {
+		data, got := testenv.Must(yaml.Load(c.data))(t).(*value.Map), ""
+		if ShowsEvent(limited, c.tag, data) {
+			got = value.Repr(data)
+		}
+		if got != c.want {
+			t.Errorf("%s %s shows as %q, want %q", c.tag, c.data, got, c.want)
+		}
 	}
 }

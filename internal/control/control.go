@@ -1,15 +1,17 @@
-// Package control serves the commands on a master's own machine, over a socket that only the master's user can open.
+// Package control serves the commands on a master's own machine, over one socket for its own user, and one for guests.
 package control
 
 import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/brine-cm/brine/internal/access"
 	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/glob"
@@ -26,6 +28,10 @@ type Services struct {
 	Ledger     *ledger.Ledger
 	Dispatcher *dispatch.Dispatcher
 	Runners    *runner.Runners
+	Gate       *access.Gate
+	Logins     *access.Logins
+	// SudoACL holds those who use sudo to publisher_acl. OpenHooks lets anyone fire a hook's event.
+	SudoACL, OpenHooks bool
 	// Git and the cluster key's Fingerprint are for "brine doctor".
 	Git         []*gitfs.Set
 	Fingerprint string
@@ -38,7 +44,7 @@ type server struct {
 
 // NewServer returns the gRPC server that commands connect to.
 func NewServer(s Services) *grpc.Server {
-	g := grpc.NewServer(grpc.MaxRecvMsgSize(wire.MaxPacked), grpc.WaitForHandlers(true))
+	g := newServer()
 	wire.RegisterControlServer(g, &server{Services: s})
 	return g
 }
@@ -54,35 +60,56 @@ func NewRefusal(reason error) *grpc.Server {
 }
 
 func (s *server) Submit(ctx context.Context, submission *wire.Submission) (*wire.Receipt, error) {
+	user := submission.GetJob().GetUser()
+	if sudoer, ok := strings.CutPrefix(user, "sudo_"); ok && s.SudoACL {
+		grant, err := s.Gate.Publishers.Grant(sudoer)
+		if err != nil {
+			return nil, err
+		}
+		grant.User = user
+		return s.Gate.Submit(ctx, grant, submission, "")
+	}
+	if err := s.Gate.Publishers.Bars(user, submission.GetJob()); err != nil {
+		return nil, err
+	}
 	return s.Dispatcher.Submit(ctx, submission)
 }
 
 func (s *server) Follow(r *wire.FollowRequest, stream grpc.ServerStreamingServer[wire.TargetStatus]) error {
+	return s.follow(stream.Context(), r, stream.Send)
+}
+
+func (s *server) follow(ctx context.Context, r *wire.FollowRequest, send func(*wire.TargetStatus) error) error {
 	jid, err := job.ParseID(r.GetJid())
 	if err != nil {
 		return err
 	}
 	if r.GetStatesOnly() {
-		return s.Dispatcher.FollowStates(stream.Context(), jid, stream.Send)
+		return s.Dispatcher.FollowStates(ctx, jid, send)
 	}
-	return s.Dispatcher.Follow(stream.Context(), jid, stream.Send)
+	return s.Dispatcher.Follow(ctx, jid, send)
 }
 
 func (s *server) Run(ctx context.Context, r *wire.RunRequest) (*wire.RunReply, error) {
 	return s.Runners.Start(ctx, r.GetJob(), r.GetAsync(), "")
 }
 
-func (s *server) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer[wire.Event]) (err error) {
+func (s *server) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer[wire.Event]) error {
+	return s.events(stream.Context(), r, stream.Send, func(string, *value.Map) bool { return true })
+}
+
+// events sends those that pass shows, which may also change their data.
+func (s *server) events(ctx context.Context, r *wire.EventsRequest, send func(*wire.Event) error, shows func(tag string, data *value.Map) bool) (err error) {
 	after := r.GetAfter()
 	if r.After == nil {
 		if after, err = s.Ledger.LastEvent(); err != nil {
 			return err
 		}
 	}
-	if err := stream.Send(&wire.Event{Seq: after}); err != nil {
+	if err := send(&wire.Event{Seq: after}); err != nil {
 		return err
 	}
-	return s.Ledger.Tail(stream.Context(), after, func(event ledger.Event) error {
+	return s.Ledger.Tail(ctx, after, func(event ledger.Event) error {
 		if !glob.Match(r.GetTag(), event.Tag) {
 			return nil
 		}
@@ -90,13 +117,15 @@ func (s *server) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer
 		var packed []byte
 		if errors.Is(err, sqldb.ErrUnavailable) {
 			return err
+		} else if !shows(event.Tag, data) {
+			return nil
 		} else if err == nil {
 			packed, err = wire.Pack(data)
 		}
 		if err != nil {
 			packed, _ = wire.Pack(value.MapOf("error", "this event cannot be read: "+err.Error())) // short text always packs
 		}
-		return stream.Send(&wire.Event{Seq: event.Seq, Tag: event.Tag, Data: packed})
+		return send(&wire.Event{Seq: event.Seq, Tag: event.Tag, Data: packed})
 	})
 }
 

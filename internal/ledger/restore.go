@@ -119,7 +119,7 @@ func (l *Loader) Restore(ctx context.Context, format int64, from sqldb.Source) (
 func cancelUnfinished(tx sqldb.Tx) (jobs int, _ error) {
 	open, err1 := sqldb.All(tx.Reader, `SELECT jid, minion, state FROM targets WHERE ended_at IS NULL ORDER BY jid`, nil, openColumns)
 	last, err2 := lastEvent(tx.Reader)
-	err := errors.Join(err1, err2, tx.Do(`DELETE FROM plans`), tx.Do(`DELETE FROM steps`),
+	err := errors.Join(err1, err2, tx.Do(`DELETE FROM tokens`), tx.Do(`DELETE FROM plans`), tx.Do(`DELETE FROM steps`),
 		// A returner keeps its place, because a second copy does no harm.
 		tx.Do(`UPDATE cursors SET last_event = $1 WHERE last_event < $1 AND reader NOT LIKE $2`, last, copyCursor+"%"))
 	for i, target := range open {

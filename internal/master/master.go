@@ -29,8 +29,9 @@ import (
 	"github.com/brine-cm/brine/internal/returner/feed"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/runner"
-	"github.com/brine-cm/brine/internal/wire"
 	"github.com/brine-cm/brine/internal/syndic"
+	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
 )
 
 const expiryInterval = time.Minute
@@ -77,27 +78,38 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 			return err
 		}
 	}
-	commands := control.NewServer(control.Services{
+	publishers, err1 := access.ParsePublishers(c)
+	logins, err2 := access.NewLogins(c, book, log)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	gate := &access.Gate{Roster: minions, Dispatcher: dispatcher, Runners: runners, Publishers: publishers}
+	controls := control.Services{
+		Gate: gate, Logins: logins, SudoACL: c.SudoACL, OpenHooks: c.REST.Get("webhook_disable_auth") == value.Bool(true),
 		Ledger: book, Dispatcher: dispatcher, Runners: runners,
 		Git: []*gitfs.Set{states.Git, pillar.Git}, Fingerprint: identity.Fingerprint(identity.Public(cluster)),
-	})
+	}
+	commands, guests := control.NewServer(controls), control.NewGuestServer(controls)
 	wire.RegisterLowerServer(commands, &syndic.Lower{Ledger: book, Dispatcher: dispatcher, Log: log})
 	fleet, err := gateway.NewServer(gateway.Services{
 		Config: c, Ledger: book, Roster: minions, Files: states, Pillar: pillar, AutoApply: auto, Dispatcher: dispatcher, Log: log,
-		Gate: &access.Gate{Roster: minions, Dispatcher: dispatcher, Runners: runners},
+		Gate: gate,
 	}, cluster)
 	if err != nil {
 		return err
 	}
 
-	socket, port, err := listen(c)
+	doors, err := listen(c)
 	if err != nil {
 		return err
 	}
-	log.Info("listening", "address", port.Addr(), "fingerprint", identity.Fingerprint(identity.Public(cluster)))
+	log.Info("listening", "address", doors.port.Addr(), "fingerprint", identity.Fingerprint(identity.Public(cluster)))
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return commands.Serve(socket) })
-	group.Go(func() error { return fleet.Serve(port) })
+	group.Go(func() error { return commands.Serve(doors.socket) })
+	if doors.guests != nil {
+		group.Go(func() error { return guests.Serve(doors.guests) })
+	}
+	group.Go(func() error { return fleet.Serve(doors.port) })
 	group.Go(func() error { return book.Attend(ctx, watchRenewals(c.LedgerLease, dispatcher, log)) })
 	group.Go(func() error { return dispatcher.Relay(ctx) })
 	group.Go(func() error { return runners.Run(ctx) })
@@ -111,6 +123,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	<-ctx.Done()
 	dispatcher.Stopping()
 	commands.Stop()
+	guests.Stop()
 	fleet.Stop()
 	return group.Wait()
 }

@@ -64,6 +64,11 @@ func (s *Services) cached(h decl.Reader, text string) (*cachedJob, error) {
 		return nil, fmt.Errorf("job %s cannot be read: %w", jid, err)
 	}
 	targets, err := s.Ledger.Targets(jid, 0)
+	if sight := RequesterOf(h.Env).Sight; sight != nil && err == nil {
+		if targets = sight.Targets(spec, targets); len(targets) == 0 {
+			return nil, nil
+		}
+	}
 	return &cachedJob{s, spec, targets}, err
 }
 
@@ -106,10 +111,15 @@ func (j *cachedJob) results() (*value.Map, error) {
 	return records, nil
 }
 
+func runsOnMaster(spec *wire.Job) bool {
+	kind, _, _ := strings.Cut(value.Str(spec.Fun()), ".")
+	return kind == "runner" || kind == "wheel"
+}
+
 // describeJob is a job's entry in a listing.
 func describeJob(spec *wire.Job) *value.Map {
 	arguments := spec.Arg()
-	if kind, _, _ := strings.Cut(value.Str(spec.Fun()), "."); kind == "runner" || kind == "wheel" {
+	if runsOnMaster(spec) {
 		arguments = value.ListOf() // as in Salt, they show only in the result
 	}
 	entry := value.MapOf("Function", spec.Fun(), "Arguments", arguments, "Target", spec.Tgt(), "Target-type", spec.GetTargetType(), "User", spec.GetUser())

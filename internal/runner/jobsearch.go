@@ -86,12 +86,26 @@ func (s *Services) newest(h decl.Reader, limit int, since time.Time, admits func
 		}
 		if listed.Fault != nil {
 			h.Log.Warn(fmt.Sprintf("job %s cannot be read: %v", listed.JID, listed.Fault))
-		} else if admits(listed.Spec) {
+		} else if !admits(listed.Spec) {
+			continue
+		} else if seen, err := s.inSight(h, listed.Spec); err != nil {
+			return nil, err
+		} else if seen {
 			specs = append(specs, listed.Spec)
 		}
 	}
 	slices.Reverse(specs)
 	return specs, nil
+}
+
+// inSight reports whether the requester may see any target of a job.
+func (s *Services) inSight(h decl.Reader, spec *wire.Job) (bool, error) {
+	sight := RequesterOf(h.Env).Sight
+	if sight == nil || sight.Everyone && !runsOnMaster(spec) {
+		return true, nil
+	}
+	j, err := s.cached(h, spec.GetJid())
+	return j != nil, err
 }
 
 type listJobsArgs struct {

@@ -24,7 +24,7 @@ func (s *Services) recentJobs(_ context.Context, h decl.Reader, a recentArgs) (*
 	specs, err := s.newest(h, max(0, a.Count), time.Time{}, jobFilter{}.admits)
 	listing := value.ListOf()
 	for _, spec := range specs {
-		tally, err := s.Ledger.Tally(job.ID(spec.GetJid()))
+		tally, err := s.tally(h, spec)
 		if err != nil {
 			return nil, err
 		}
@@ -33,6 +33,20 @@ func (s *Services) recentJobs(_ context.Context, h decl.Reader, a recentArgs) (*
 		listing.Append(entry)
 	}
 	return listing, err
+}
+
+// tally counts, by state, the targets that the requester may see.
+func (s *Services) tally(h decl.Reader, spec *wire.Job) (map[job.State]int, error) {
+	sight := RequesterOf(h.Env).Sight
+	if sight == nil || sight.Everyone {
+		return s.Ledger.Tally(job.ID(spec.GetJid()))
+	}
+	targets, err := s.Ledger.Targets(job.ID(spec.GetJid()), 0)
+	counts := map[job.State]int{}
+	for _, target := range sight.Targets(spec, targets) {
+		counts[target.State]++
+	}
+	return counts, err
 }
 
 func (s *Services) jobStates(_ context.Context, h decl.Reader, a jidArgs) (*value.Map, error) {

@@ -63,6 +63,16 @@ func (r *Runners) Find(name string) (*decl.Function, error) {
 	return env.Registry.Function(function)
 }
 
+// IsPublic reports whether a built-in function is one that anyone who has logged in may call.
+func (r *Runners) IsPublic(name string) bool {
+	registry, function, err := r.split(name)
+	if err != nil || !registry.HasFunction(function) {
+		return false
+	}
+	f, err := r.Find(name) // the tree's own Python may replace it
+	return err == nil && f.Public && !f.Writes
+}
+
 // kindOf returns the kind of Python extension that may supply a function such as "runner.jobs.active".
 func kindOf(name string) python.Kind {
 	if strings.HasPrefix(name, "runner.") {

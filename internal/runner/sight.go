@@ -12,6 +12,8 @@ import (
 // Sight is what a guest may see. A nil *Sight sees everything.
 type Sight struct {
 	User string
+	// Everyone says that the guest may target any minion.
+	Everyone bool
 	// Minion reports whether the guest may target a minion.
 	Minion func(id string) bool
 	// Function reports whether the guest may call a function such as "wheel.key.accept" with any arguments.
@@ -24,10 +26,15 @@ func (s *Sight) Sees(minion string) bool { return s == nil || s.Minion(minion) }
 // MayCall reports whether the guest may call a function such as "wheel.key.accept".
 func (s *Sight) MayCall(function string) bool { return s == nil || s.Function(function) }
 
-// SeesTarget reports whether the guest may see one target of a job. On the master, that takes having sent it, or being able to.
+// SeesRun reports whether the guest may see a job on the master. Another user's may tell of any minion.
+func (s *Sight) SeesRun(user, function string) bool {
+	return s == nil || user == s.User || s.Everyone && s.Function(function)
+}
+
+// SeesTarget reports whether the guest may see one target of a job.
 func (s *Sight) SeesTarget(spec *wire.Job, minion string) bool {
 	if minion == ledger.Master {
-		return s == nil || spec.GetUser() == s.User || s.Function(value.Str(spec.Fun()))
+		return s.SeesRun(spec.GetUser(), value.Str(spec.Fun()))
 	}
 	return s.Sees(minion)
 }
