@@ -20,7 +20,7 @@ import (
 // Module holds the test functions and states.
 var Module = decl.Module{Name: "test", Defs: []decl.Def{
 	&ping, &alwaysTrue, &alwaysFalse, &echo, &outputter, &arg, &argRepr, &argType, &kwarg, &sleep, &randSleep,
-	&retcode, &exception, &assertion, &try, &crossTest, &fib, &collatz, &provider,
+	&retcode, &exception, &assertion, &try, &crossTest, &fib, &collatz, &provider, &providers,
 	&saltVersion, &versionsInformation, &versionsReport,
 	&nop, &succeedWithoutChanges, &succeedWithChanges, &failWithoutChanges, &failWithChanges,
 	&configurable, &showNotification, &checkPillar,
@@ -246,18 +246,37 @@ type providerArgs struct {
 var provider = decl.Query[providerArgs, string]{
 	Name: "test.provider", Doc: "Return Salt's name for what implements a module here, such as systemd_service, or empty text.",
 	Run: func(_ context.Context, h decl.Reader, a providerArgs) (string, error) {
-		switch {
-		case a.Module == "service" && h.SystemdBooted():
-			return "systemd_service", nil
-		case a.Module == "service":
-			return "debian_service", nil
-		case a.Module == "pkg":
-			return "aptpkg", nil
-		case slices.ContainsFunc(h.Registry.FunctionNames(), func(name string) bool { return strings.HasPrefix(name, a.Module+".") }):
-			return a.Module, nil
+		if !slices.ContainsFunc(h.Registry.FunctionNames(), func(name string) bool { return strings.HasPrefix(name, a.Module+".") }) &&
+			providerOf(h, a.Module) == a.Module {
+			return "", nil
 		}
-		return "", nil
+		return providerOf(h, a.Module), nil
 	},
+}
+
+var providers = decl.Query[decl.NoArgs, *value.Map]{
+	Name: "test.providers", Doc: "Map Salt's name for what implements each module here to that module.",
+	Run: func(_ context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
+		modules := value.NewMap()
+		for _, name := range h.Registry.FunctionNames() {
+			if module, _, _ := strings.Cut(name, "."); !modules.Has(module) {
+				modules.Set(providerOf(h, module), value.String(module))
+			}
+		}
+		return modules, nil
+	},
+}
+
+func providerOf(h decl.Reader, module string) string {
+	switch {
+	case module == "service" && h.SystemdBooted():
+		return "systemd_service"
+	case module == "service":
+		return "debian_service"
+	case module == "pkg":
+		return "aptpkg"
+	}
+	return module
 }
 
 var saltVersion = decl.Query[decl.NoArgs, string]{

@@ -15,6 +15,7 @@ func TestFunctions(t *testing.T) {
 		test.cross_test | test.echo | [x] => 'x'
 		test.fib | -1 => error: must be from 0
 		test.provider | absent => ''
+		test.providers => {'test': 'test'}
 		test.sleep | 0.001 => True
 	`)
 }
