@@ -9,7 +9,11 @@ import (
 )
 
 // masker finds the secrets among settings by their names, and by their places in a text.
-type masker struct{ name, hookName, userInfo, dsn, parameter, privateKey *regexp.Regexp }
+type masker struct {
+	name, hookName, userInfo, dsn, parameter, privateKey *regexp.Regexp
+	// byName is off inside settings whose keys, such as the names of nodegroups, say nothing about their values.
+	byName bool
+}
 
 // maskSettings returns a copy of the settings without their secrets.
 func maskSettings(settings *value.Map) *value.Map {
@@ -23,17 +27,14 @@ func maskSettings(settings *value.Map) *value.Map {
 	}
 	masked := value.NewMap()
 	for key, setting := range settings.All() {
-		// The keys inside these are the user's own names, and say nothing about their values.
-		if name := value.Str(key); !slices.Contains([]string{"nodegroups", "file_roots", "pillar_roots", "reactor"}, name) {
-			setting = m.mask(name, setting, false)
-		}
-		masked.SetKey(key, setting)
+		m.byName = !slices.Contains([]string{"nodegroups", "file_roots", "pillar_roots", "reactor", "saltgui_templates"}, value.Str(key))
+		masked.SetKey(key, m.mask(value.Str(key), setting, false))
 	}
 	return masked
 }
 
 func (m masker) mask(name string, v value.Value, isSecret bool) value.Value {
-	isSecret = isSecret || m.name.MatchString(name)
+	isSecret = isSecret || m.byName && m.name.MatchString(name)
 	switch plain := value.Plain(v).(type) {
 	case nil, value.Bool:
 		return v
@@ -48,7 +49,7 @@ func (m masker) mask(name string, v value.Value, isSecret bool) value.Value {
 		if text == "" {
 			return v
 		}
-		isHook := m.hookName.MatchString(name) && text[0] != '/' // whoever has a webhook's address may use it
+		isHook := m.byName && m.hookName.MatchString(name) && text[0] != '/' // whoever has a webhook's address may use it
 		if isSecret || isHook || m.privateKey.MatchString(text) {
 			return value.String(secret.Mask)
 		}

@@ -33,7 +33,7 @@ func TestSettingsAreMasked(t *testing.T) {
 		{"max_pending_keys", 5, "5"},
 		{"gitfs_password", "", "''"},
 		{"nodegroups", value.MapOf("secrets", "G@a:b and L@c"), "{'secrets': 'G@a:b and L@c'}"},
-		{"saltgui_templates", value.MapOf("up", value.MapOf("target", "G@os:Debian")), "{'up': {'target': 'G@os:Debian'}}"},
+		{"saltgui_templates", value.MapOf("up", value.MapOf("target", "G@os:Debian", "key", "u")), "{'up': {'target': 'G@os:Debian', 'key': 'u'}}"},
 	} {
 		got := value.Repr(maskSettings(value.MapOf(c.name, c.given)).Get(c.name))
 		if want := strings.ReplaceAll(c.want, "#", secret.Mask); got != want {
