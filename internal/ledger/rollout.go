@@ -40,6 +40,13 @@ type Standing struct {
 	Held        []string  `json:"held,omitempty"`
 	HighstateAt time.Time `json:"highstate_at,omitzero"`
 	Flight      *Flight   `json:"flight,omitempty"`
+	Highstate   Highstate `json:"highstate,omitzero"`
+}
+
+// Highstate is a minion's last run of all its states.
+type Highstate struct {
+	JID   job.ID    `json:"jid"`
+	State job.State `json:"state"`
 }
 
 // Flight is a job that auto-apply has sent to a minion, and that has not ended.

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/builtin"
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/console"
 	"github.com/brine-cm/brine/internal/control"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/dispatch"
@@ -70,7 +71,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	if err != nil {
 		return err
 	}
-	runners := runner.New(services, orch.Module(services), auto.Module(), feeds.Module())
+	runners := runner.New(services, orch.Module(services), auto.Module(), console.Module(services, auto), feeds.Module())
 	minions.Runners = runners
 	reactors := reactor.New(runners)
 	if book.Leading() { // so that a new reactor misses no minion's start

@@ -39,6 +39,9 @@ func (s *Step) Learn(report ledger.Report, fault string) {
 	if flight != nil && flight.For == nil && !unrun {
 		standing.HighstateAt = s.Now // also after a failure, so that it is not tried again at once
 	}
+	if found.GetHighstate() || flight != nil && flight.For == nil && !unrun {
+		standing.Highstate = ledger.Highstate{JID: report.JID, State: report.State}
+	}
 	s.SetStanding(minion, standing)
 	if flight != nil && flight.For != nil {
 		s.land(*flight.For, report, standing)

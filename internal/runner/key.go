@@ -24,6 +24,23 @@ func (g keyGlobs) pick(keys []*wire.Key) []*wire.Key {
 	return keyring.Match(keys, strings.Join(g.Match, ","), keyring.Statuses()...)
 }
 
+// keysToDecide can pin a decision to the key that someone has looked at.
+type keysToDecide struct {
+	Fingerprint string `arg:"fingerprint" doc:"Only the key with this fingerprint. Match then holds ids, and not globs."`
+}
+
+func (d keysToDecide) among(keys []*wire.Key, g keyGlobs) []*wire.Key {
+	if d.Fingerprint == "" {
+		return g.pick(keys)
+	}
+	return slices.DeleteFunc(slices.Clone(keys), func(key *wire.Key) bool {
+		return !slices.Contains(g.Match, key.GetMinion()) || identity.Fingerprint(key.GetPublicKey()) != d.Fingerprint
+	})
+}
+
+func (a acceptArgs) pick(keys []*wire.Key) []*wire.Key { return a.among(keys, a.keyGlobs) }
+func (a rejectArgs) pick(keys []*wire.Key) []*wire.Key { return a.among(keys, a.keyGlobs) }
+
 type keyListing struct {
 	Match *value.Map `arg:"match,required" doc:"Lists of ids under their present status, as key.list_all gives them."`
 }
@@ -62,6 +79,7 @@ type (
 	acceptArgs struct {
 		keyGlobs
 		acceptOptions
+		keysToDecide
 	}
 	acceptDictArgs struct {
 		keyListing
@@ -70,6 +88,7 @@ type (
 	rejectArgs struct {
 		keyGlobs
 		rejectOptions
+		keysToDecide
 	}
 	rejectDictArgs struct {
 		keyListing
