@@ -22,6 +22,8 @@ func saltCommand(name string) *cobra.Command {
 	switch name {
 	case "salt":
 		return execCommand(p)
+	case "salt-api":
+		return apiCommand(p)
 	case "salt-call":
 		return callCommand(p)
 	case "salt-cp":
@@ -49,6 +51,7 @@ func brineCommand() *cobra.Command {
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	root.AddCommand(
+		apiCommand(p),
 		backupCommand(p),
 		callCommand(p),
 		checkCommand(p),

@@ -51,6 +51,9 @@ func DialGuest(ctx context.Context, c *config.Master) (*Client, error) {
 	return dial(ctx, c, GuestSocketPath(c))
 }
 
+// StandingGuest is DialGuest for a daemon, which starts whether or not the master is up. While it is not, calls fail as Unavailable.
+func StandingGuest(c *config.Master) (*Client, error) { return connect(c, GuestSocketPath(c), nil) }
+
 // TokenHeader carries a guest's token.
 const TokenHeader = "brine-token-bin"
 
@@ -66,11 +69,15 @@ func dial(ctx context.Context, c *config.Master, path string) (*Client, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: nothing listens on %s; start it, or name its configuration folder with -c", ErrNoMaster, path)
 	}
+	return connect(c, path, first)
+}
+
+func connect(c *config.Master, path string, first net.Conn) (*Client, error) {
 	var used atomic.Bool
 	conn, err := grpc.NewClient("passthrough:///master",
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			if !used.Swap(true) {
+			if first != nil && !used.Swap(true) {
 				return first, nil
 			}
 			return wire.DialUnix(ctx, path)

@@ -18,8 +18,8 @@ type Fleet struct {
 	// Dir holds salt/ and pillar/, which the master serves, bin/ with Salt's commands, and a folder for each node.
 	Dir string
 	// Master is the first of Masters. Each accepts every key, unless it is configured otherwise.
-	Master           *Node
-	Masters, Minions []*Node
+	Master                 *Node
+	Masters, Minions, APIs []*Node
 }
 
 // New lays out a fleet that runs the given brine binary, and starts nothing. The caller closes it.
@@ -108,7 +108,7 @@ recon_max: 250
 
 // Close kills every process that the fleet started, with their jobs, and removes its folder.
 func (f *Fleet) Close() error {
-	for _, n := range slices.Concat(f.Minions, f.Masters) {
+	for _, n := range slices.Concat(f.APIs, f.Minions, f.Masters) {
 		n.Crash()
 		if n.port != nil {
 			n.port.reservation.Close()

@@ -32,7 +32,7 @@ log_file: log
 enable_gpu_grains: False
 `
 
-// Node is a master or a minion.
+// Node is a master, a minion or an API.
 type Node struct {
 	Name string
 
@@ -47,7 +47,7 @@ type Node struct {
 // Path returns a path in the node's folder, which is both its configuration folder and its root_dir.
 func (n *Node) Path(parts ...string) string { return n.fleet.Path(n.Name, filepath.Join(parts...)) }
 
-// Address is where a master listens for minions.
+// Address is where a master listens for minions, or an API for requests.
 func (n *Node) Address() string { return "127.0.0.1:" + strconv.Itoa(n.port.number) }
 
 // Log returns what the node's daemons and their jobs have printed.
@@ -76,7 +76,7 @@ func (n *Node) Start() error {
 	return err
 }
 
-// Await waits until the master listens, or the minion answers a job from the first master.
+// Await waits until the master listens, the API reaches it, or the minion answers a job from the first master.
 func (n *Node) Await(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -94,7 +94,9 @@ func (n *Node) Await(ctx context.Context) error {
 }
 
 func (n *Node) answers(ctx context.Context) bool {
-	if n.port == nil {
+	if n.role == "api" {
+		return n.reachesMaster(ctx)
+	} else if n.port == nil {
 		return n.fleet.Master.Command(ctx, "exec", "--list", n.Name, "test.ping").Run() == nil
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.Address())
@@ -157,9 +159,9 @@ func (n *Node) Run(ctx context.Context, subcommand string, args ...string) (Outp
 	return Output{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}, err
 }
 
-// Start starts the masters, then every minion, and waits until each answers.
+// Start starts the masters, then every minion and API, and waits until each answers.
 func (f *Fleet) Start(ctx context.Context) error {
-	for _, nodes := range [][]*Node{f.Masters, f.Minions} {
+	for _, nodes := range [][]*Node{f.Masters, f.Minions, f.APIs} {
 		for _, n := range nodes {
 			if err := n.Start(); err != nil {
 				return err
