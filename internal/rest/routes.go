@@ -58,6 +58,7 @@ func (s *server) mountRoutes() {
 
 func (s *server) route(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Server", "Brine") // Jenkins's plugin reads it
 	if !s.anyone.contain(peer(r)) {
 		s.exchange(w, r).fail(refuse(http.StatusForbidden, "%s is not in authorized_ips", peer(r)))
 		return

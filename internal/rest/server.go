@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/console"
 )
 
 const (
@@ -82,7 +83,7 @@ func newServer(c *config.Master, log *slog.Logger) (_ *server, err error) {
 		s.traffic.close()
 		return nil, err
 	}
-	s.console = http.NotFoundHandler()
+	s.console = console.Handler(s.caller)
 	s.mountRoutes()
 	return s, nil
 }
