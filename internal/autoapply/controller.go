@@ -38,6 +38,9 @@ var errNotLeading = errors.New("only the leading master can change a rollout; ru
 // Controller is a master's auto-apply.
 type Controller struct {
 	*runner.Services
+	// OnApplied, if set before Run, hears how long each change took to be applied on each minion.
+	OnApplied func(time.Duration)
+
 	pillar   *fileserver.Server
 	debounce debounce
 	wake     chan struct{}
@@ -223,6 +226,7 @@ func (c *Controller) step(ctx context.Context, decide func(*rollout.Step) error)
 	}
 	c.Dispatcher.Send(offers)
 	c.logNotices(s.Update.Notices)
+	c.timeApplied(s)
 	return nil
 }
 

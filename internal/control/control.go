@@ -17,6 +17,7 @@ import (
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/metrics"
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
@@ -28,6 +29,7 @@ type Services struct {
 	Ledger     *ledger.Ledger
 	Dispatcher *dispatch.Dispatcher
 	Runners    *runner.Runners
+	Metrics    *metrics.Metrics
 	Gate       *access.Gate
 	Logins     *access.Logins
 	// SudoACL holds those who use sudo to publisher_acl. OpenHooks lets anyone fire a hook's event.

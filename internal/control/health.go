@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/version"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -14,21 +15,25 @@ const readyPatience = 3 * time.Second
 
 // Ready need not look at the port, because the socket is served only once that is open.
 func (s *server) Ready(ctx context.Context, _ *wire.Done) (*wire.Readiness, error) {
+	return &wire.Readiness{Pid: int64(os.Getpid()), Obstacle: Obstacle(ctx, s.Ledger)}, nil
+}
+
+// Obstacle says why a master that listens is not ready, or is empty.
+func Obstacle(ctx context.Context, book *ledger.Ledger) string {
 	ctx, cancel := context.WithTimeout(ctx, readyPatience)
 	defer cancel()
 	written := make(chan error, 1)
 	// A write that has begun cannot be cancelled. The ledger runs one group at a time, so these do not pile up.
-	go func() { written <- s.Ledger.TryWrite(ctx) }()
-	readiness := &wire.Readiness{Pid: int64(os.Getpid())}
+	go func() { written <- book.TryWrite(ctx) }()
 	select {
 	case err := <-written:
 		if err != nil {
-			readiness.Obstacle = "the ledger cannot be written: " + err.Error()
+			return "the ledger cannot be written: " + err.Error()
 		}
 	case <-ctx.Done():
-		readiness.Obstacle = "the ledger did not take a write within " + readyPatience.String()
+		return "the ledger did not take a write within " + readyPatience.String()
 	}
-	return readiness, nil
+	return ""
 }
 
 func (s *server) GetHealth(context.Context, *wire.Done) (*wire.Health, error) {

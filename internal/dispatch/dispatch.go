@@ -74,6 +74,13 @@ func (d *Dispatcher) Run(ctx context.Context) error {
 	}
 }
 
+// Sessions counts the minions that are connected to this master.
+func (d *Dispatcher) Sessions() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.sessions)
+}
+
 // Stopping says that the streams which now end do so because of the master,
 // so that their minions get the grace period when it starts again.
 func (d *Dispatcher) Stopping() {

@@ -155,6 +155,7 @@ func end(tx sqldb.Tx, jid job.ID, endings ...ending) (inBatch bool, _ error) {
 	for _, e := range endings {
 		state, findings := e.outcome.State, e.result.GetFindings()
 		failed = failed || state != job.Succeeded && state != job.Undelivered
+		tx.Count(string(state), 1)
 		targets.Add(jid, e.minion, state, e.outcome.Retcode, at, revision)
 		if e.result != nil {
 			reasons, encodeErr := explanation(findings)
@@ -174,8 +175,10 @@ func end(tx sqldb.Tx, jid job.ID, endings ...ending) (inBatch bool, _ error) {
 	if err != nil || !failhard || !failed {
 		return inBatch, err
 	}
-	return inBatch, tx.Do(`UPDATE targets SET state = $2, retcode = $3, ended_at = $4, revision = $5
+	cancelled, err := tx.Exec(`UPDATE targets SET state = $2, retcode = $3, ended_at = $4, revision = $5
 		WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL`, jid, job.Cancelled, job.RetcodeError, at, revision)
+	tx.Count(string(job.Cancelled), cancelled)
+	return inBatch, err
 }
 
 // touch makes a change to a target visible to those who follow its job.

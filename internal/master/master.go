@@ -25,6 +25,7 @@ import (
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/metrics"
 	"github.com/brine-cm/brine/internal/orch"
 	"github.com/brine-cm/brine/internal/reactor"
 	"github.com/brine-cm/brine/internal/returner/feed"
@@ -38,7 +39,7 @@ import (
 const expiryInterval = time.Minute
 
 // serve is one term of a master on the ledger.
-func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, book *ledger.Ledger, log *slog.Logger) error {
+func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, book *ledger.Ledger, figures *metrics.Metrics, log *slog.Logger) error {
 	sealer, err := identity.NewSealer(cluster)
 	if err != nil {
 		return err
@@ -87,7 +88,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	gate := &access.Gate{Roster: minions, Dispatcher: dispatcher, Runners: runners, Publishers: publishers}
 	controls := control.Services{
 		Gate: gate, Logins: logins, SudoACL: c.SudoACL, OpenHooks: c.REST.Get("webhook_disable_auth") == value.Bool(true),
-		Ledger: book, Dispatcher: dispatcher, Runners: runners,
+		Ledger: book, Dispatcher: dispatcher, Runners: runners, Metrics: figures,
 		Git: []*gitfs.Set{states.Git, pillar.Git}, Fingerprint: identity.Fingerprint(identity.Public(cluster)),
 	}
 	commands, guests := control.NewServer(controls), control.NewGuestServer(controls)
@@ -105,6 +106,10 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 		return err
 	}
 	log.Info("listening", "address", doors.port.Addr(), "fingerprint", identity.Fingerprint(identity.Public(cluster)))
+	detach := figures.Attach(metrics.Sources{
+		Ledger: book, Dispatcher: dispatcher, Roster: minions, Reactors: reactors, AutoApply: auto,
+		Ready: func() bool { return control.Obstacle(context.Background(), book) == "" },
+	})
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return commands.Serve(doors.socket) })
 	if doors.guests != nil {
@@ -122,6 +127,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	group.Go(func() error { return pillar.Git.Run(ctx) })
 	group.Go(func() error { return expire(ctx, c, book, log, states, pillar) })
 	<-ctx.Done()
+	detach()
 	dispatcher.Stopping()
 	commands.Stop()
 	guests.Stop()

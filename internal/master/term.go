@@ -14,6 +14,7 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/metrics"
 	"github.com/brine-cm/brine/internal/sqldb"
 )
 
@@ -26,8 +27,14 @@ const (
 // Run is the master daemon. It keeps nothing only in memory, so it may as well be killed as stopped.
 // One that has lost its place on a shared ledger starts afresh.
 func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
+	figures := metrics.New()
+	stop, err := figures.Listen(c, log)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	for complaint := ""; ; {
-		err := runTerm(ctx, c, log)
+		err := runTerm(ctx, c, figures, log)
 		if ctx.Err() != nil {
 			return nil
 		} else if !errors.Is(err, sqldb.ErrUnavailable) {
@@ -41,7 +48,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	}
 }
 
-func runTerm(ctx context.Context, c *config.Master, log *slog.Logger) error {
+func runTerm(ctx context.Context, c *config.Master, figures *metrics.Metrics, log *slog.Logger) error {
 	cluster, err := identity.LoadKey(filepath.Join(c.PKIDir, identity.ClusterKeyFile))
 	if err != nil {
 		return err
@@ -54,7 +61,7 @@ func runTerm(ctx context.Context, c *config.Master, log *slog.Logger) error {
 	if err := book.Join(ctx, identity.Fingerprint(identity.Public(cluster))); err != nil {
 		return err
 	}
-	err = serve(ctx, c, cluster, book, log)
+	err = serve(ctx, c, cluster, book, figures, log)
 	_ = book.Leave(context.WithoutCancel(ctx)) // else the lease lapses
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -25,6 +26,8 @@ type reactor struct {
 	pattern string
 	files   []string
 	last    int64
+	// seen is the last event that it has dealt with, which may be well past the stored one.
+	seen atomic.Int64
 }
 
 // Reactors are all of a master's.
@@ -32,6 +35,7 @@ type Reactors struct {
 	runners  *runner.Runners
 	all      []*reactor
 	patterns []string
+	opened   atomic.Bool
 }
 
 // New reads the setting "reactor".
@@ -66,8 +70,20 @@ func (r *Reactors) Open(ctx context.Context) error {
 	positions, err := r.runners.Ledger.OpenCursors(ctx, r.patterns)
 	for _, one := range r.all {
 		one.last = positions[one.pattern]
+		one.seen.Store(one.last)
 	}
+	r.opened.Store(err == nil)
 	return err
+}
+
+// Lag returns how far the slowest reactor is behind an event. It is 0 until they are open.
+func (r *Reactors) Lag(newest int64) (events int64) {
+	if r.opened.Load() {
+		for _, one := range r.all {
+			events = max(events, newest-one.seen.Load())
+		}
+	}
+	return events
 }
 
 // Run answers events until ctx ends. A slow or broken reactor holds up no other. Only the leading master runs them.
@@ -91,6 +107,7 @@ func (r *Reactors) Run(ctx context.Context) error {
 func (r *Reactors) visit(ctx context.Context, one *reactor, event ledger.Event) error {
 	matches := glob.Match(one.pattern, event.Tag)
 	if !matches && event.Seq-one.last < saveEvery {
+		one.seen.Store(event.Seq)
 		return nil
 	}
 	var orders []ledger.Order
@@ -104,6 +121,7 @@ func (r *Reactors) visit(ctx context.Context, one *reactor, event ledger.Event) 
 	offers, err := r.runners.Ledger.React(ctx, one.pattern, event.Seq, orders)
 	if err == nil {
 		one.last = event.Seq
+		one.seen.Store(event.Seq)
 		r.runners.Dispatcher.Send(offers)
 	}
 	return err

@@ -3,6 +3,7 @@ package roster
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -12,7 +13,8 @@ const slotsPerMinion = 2
 
 // slots bounds the compiles that run at once. A minion's further compiles wait behind its own, and not before other minions'.
 type slots struct {
-	all *semaphore.Weighted
+	all     *semaphore.Weighted
+	waiting atomic.Int64
 
 	mu     sync.Mutex
 	shares map[string]*slotShare
@@ -27,7 +29,12 @@ func newSlots(count int) *slots {
 	return &slots{all: semaphore.NewWeighted(int64(count)), shares: map[string]*slotShare{}}
 }
 
+// WaitingCompiles counts the compiles that wait for a slot.
+func (r *Roster) WaitingCompiles() int64 { return r.compiles.waiting.Load() }
+
 func (s *slots) acquire(ctx context.Context, minion string) error {
+	s.waiting.Add(1)
+	defer s.waiting.Add(-1)
 	share := s.use(minion, 1)
 	err := share.Acquire(ctx, 1)
 	if err == nil {

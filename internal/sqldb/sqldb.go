@@ -52,6 +52,9 @@ type DB struct {
 	closing chan struct{}
 	closed  chan struct{}
 
+	waiting  atomic.Int64
+	observer atomic.Pointer[func(Commit)]
+
 	mu        sync.Mutex
 	committed chan struct{}
 }

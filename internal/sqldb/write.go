@@ -19,7 +19,10 @@ const (
 var ErrClosed = errors.New("the database is closed")
 
 // Tx is a transaction. It reads its own writes, and fails as a whole once any statement has failed.
-type Tx struct{ Reader }
+type Tx struct {
+	Reader
+	counts *[]Count // its write's; nil in a guard
+}
 
 // Exec runs a statement, and returns how many rows it changed.
 func (tx Tx) Exec(query string, args ...any) (changed int64, err error) {
@@ -50,15 +53,18 @@ func (tx Tx) script(text string) error {
 }
 
 type write struct {
-	body func(Tx) error
-	err  error
-	done chan struct{}
+	body   func(Tx) error
+	counts []Count
+	err    error
+	done   chan struct{}
 }
 
 // Write runs body as a transaction, and returns once it is on disk or has been
 // undone. Once begun it is not cancelled, so any error but ErrInDoubt means that nothing was written.
 func (db *DB) Write(ctx context.Context, body func(Tx) error) error {
 	w := &write{body: body, done: make(chan struct{})}
+	db.waiting.Add(1)
+	defer db.waiting.Add(-1)
 	select {
 	case db.writes <- w:
 		<-w.done
@@ -89,7 +95,9 @@ func (db *DB) writeLoop() {
 		case <-db.closing:
 			return
 		case first := <-db.writes:
+			began := time.Now()
 			group, err := w.commitGroup(first)
+			db.report(group, time.Since(began), err)
 			if err == nil {
 				db.announce()
 			} else {
@@ -127,7 +135,7 @@ func (w *writer) begin() (err error) {
 		if w.conn, err = w.pool.Conn(ctx); err != nil {
 			return w.engine.explain(err)
 		}
-		w.tx = Tx{Reader{statements: &statements{engine: w.engine, on: w.conn}}}
+		w.tx = Tx{Reader: Reader{statements: &statements{engine: w.engine, on: w.conn}}}
 		err = w.engine.begin(w.tx)
 	}
 	if guard := w.guard.Load(); guard != nil && err == nil {
@@ -165,7 +173,7 @@ func runAlone(tx Tx, w *write) error {
 		return err
 	}
 	var failure error
-	err := w.body(Tx{Reader{tx.statements, &failure}})
+	err := w.body(Tx{Reader{tx.statements, &failure}, &w.counts})
 	if w.err = cmp.Or(failure, err); w.err != nil {
 		if err := tx.Do("ROLLBACK TO one"); err != nil {
 			return w.err // SQLite has ended the whole transaction, as it does on a full disk
