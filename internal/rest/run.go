@@ -197,6 +197,8 @@ func (x *exchange) runOnMaster(g guest, spec *wire.Job) (jid string, _ *wire.Res
 		return "", nil, err
 	}
 	result, receipt := reply.GetResult(), &wire.Receipt{Jid: reply.GetJid(), Minions: []string{ledger.Master}}
-	err = x.await(g, receipt, func(target *wire.TargetStatus) { result = target.GetResult() })
+	if result == nil { // with both, the job's record lacks a private key that the result has
+		err = x.await(g, receipt, func(target *wire.TargetStatus) { result = target.GetResult() })
+	}
 	return reply.GetJid(), result, err
 }
