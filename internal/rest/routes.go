@@ -42,6 +42,7 @@ func Routes() []Route {
 		{"GET", "/metrics", login, (*exchange).showMetrics},
 		{"GET", "/healthz", open, (*exchange).showAlive},
 		{"GET", "/readyz", open, (*exchange).showReady},
+		{"GET", "/openapi.json", open, (*exchange).showOpenAPI},
 	}
 }
 
