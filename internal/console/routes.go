@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/job"
@@ -20,6 +22,9 @@ type visit struct {
 }
 
 type route func(visit) (value.Value, error)
+
+// Routes lists the patterns that Handler serves, but for the pages.
+func Routes() []string { return slices.Sorted(maps.Keys(routes(nil))) }
 
 func routes(backends []string) map[string]route {
 	const get, post = "GET " + Path + "api/", "POST " + Path + "api/"

@@ -9,8 +9,11 @@ import (
 
 // AddAPI lays out salt-api beside the first master, on a loopback port, without TLS and with every client enabled.
 // It shares the master's folder and settings, which must name an external_auth. Fleet.Start starts it last.
-func (f *Fleet) AddAPI() (n *Node, err error) {
-	n = &Node{Name: f.Master.Name, role: "api", fleet: f}
+func (f *Fleet) AddAPI() (*Node, error) { return f.AddAPIBeside(f.Master) }
+
+// AddAPIBeside is AddAPI for any of the masters.
+func (f *Fleet) AddAPIBeside(master *Node) (n *Node, err error) {
+	n = &Node{Name: master.Name, role: "api", fleet: f}
 	f.APIs = append(f.APIs, n)
 	if n.port, err = reservePort(); err != nil {
 		return nil, err
