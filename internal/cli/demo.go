@@ -23,7 +23,7 @@ func demoCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	d := demo.Demo{Out: os.Stdout}
-	command.Flags().BoolVar(&d.Keep, "keep", false, "leave the fleet up until Ctrl-C, and print commands to try")
+	command.Flags().BoolVar(&d.Keep, "keep", false, "leave the fleet up until Ctrl-C, and print the console's login and commands to try")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if d.Binary, err = os.Executable(); err != nil {
 			return err

@@ -11,7 +11,14 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/examples"
+	"github.com/brine-cm/brine/internal/console"
 	"github.com/brine-cm/brine/internal/localfleet"
+)
+
+const (
+	consoleUser = "demo"
+	// newcomer is the minion whose key is left pending.
+	newcomer = "web3"
 )
 
 // Demo applies the example tree to a master and three minions, and then has a change pushed.
@@ -20,7 +27,7 @@ type Demo struct {
 	Binary string
 	Out    io.Writer
 	Color  bool
-	// Keep leaves the fleet up until the context ends.
+	// Keep leaves the fleet up, with the API and the console, until the context ends.
 	Keep bool
 }
 
@@ -80,6 +87,16 @@ func (d Demo) Run(ctx context.Context) error {
 
 func (d Demo) play(ctx context.Context, fleet *localfleet.Fleet) error {
 	d.say("Starting a master and three minions in %s.", fleet.Dir)
+	var password string
+	if d.Keep {
+		_, err := fleet.AddAPI()
+		if err != nil {
+			return err
+		}
+		if password, err = fleet.SetUsers(map[string]string{consoleUser: localfleet.AllRights}); err != nil {
+			return err
+		}
+	}
 	if err := start(ctx, fleet); err != nil {
 		return err
 	}
@@ -89,6 +106,11 @@ func (d Demo) play(ctx context.Context, fleet *localfleet.Fleet) error {
 		}
 	}
 	if d.Keep {
+		if err := startNewcomer(fleet); err != nil {
+			return err
+		}
+		d.say("\n%s", d.bold("# Open the console. The key of "+newcomer+" waits there to be accepted."))
+		d.say("\n  %s%s\n  user: %s\n  password: %s", fleet.APIs[0].URL(), console.Path, consoleUser, password)
 		d.invite(fleet)
 		<-ctx.Done()
 	}
@@ -99,19 +121,33 @@ func start(ctx context.Context, fleet *localfleet.Fleet) error {
 	if err := fleet.Copy(examples.Tree); err != nil {
 		return err
 	}
-	if err := fleet.Master.Configure("auto_apply: {enabled: True, debounce_seconds: 0.2, batch_wait: 0}\n"); err != nil {
+	autosign := fleet.Master.Path("autosign")
+	settings := fmt.Sprintf("auto_apply: {enabled: True, debounce_seconds: 0.2, batch_wait: 0}\nauto_accept: False\nautosign_file: %q\n", autosign)
+	if err := errors.Join(fleet.Master.Configure(settings), os.WriteFile(autosign, []byte("web1\nweb2\ndb1\n"), 0o600)); err != nil {
 		return err
 	}
 	for _, m := range []struct{ id, role string }{{"web1", "web"}, {"web2", "web"}, {"db1", "db"}} {
-		minion, err := fleet.AddMinion(m.id)
-		if err != nil {
-			return err
-		}
-		if err := minion.Configure("grains:\n  role: " + m.role + "\n"); err != nil {
+		if _, err := addMinion(fleet, m.id, m.role); err != nil {
 			return err
 		}
 	}
 	return fleet.Start(ctx)
+}
+
+func addMinion(fleet *localfleet.Fleet, id, role string) (*localfleet.Node, error) {
+	minion, err := fleet.AddMinion(id)
+	if err != nil {
+		return nil, err
+	}
+	return minion, minion.Configure("grains:\n  role: " + role + "\n")
+}
+
+func startNewcomer(fleet *localfleet.Fleet) error {
+	minion, err := addMinion(fleet, newcomer, "web")
+	if err != nil {
+		return err
+	}
+	return minion.Start()
 }
 
 func (d Demo) show(ctx context.Context, fleet *localfleet.Fleet, s scene) error {

@@ -3,9 +3,12 @@ package e2e
 import (
 	"bufio"
 	"io"
+	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -61,6 +64,14 @@ func TestDemoKeepsAFleetOnWhichItsCommandsWork(t *testing.T) {
 		t.Errorf("%v:\n%s", err, output)
 	}
 	printed{t, string(output)}.has("Accepted Keys", "listen 9090;")
+	invitation := regexp.MustCompile(`(http://\S+)/console/\s+user: (\S+)\s+password: (\S+)`).FindStringSubmatch(text)
+	if invitation == nil {
+		t.Fatalf("there is no login in:\n%s", text)
+	}
+	login := testenv.Must(http.PostForm(invitation[1]+"/login", url.Values{"eauth": {"file"}, "username": {invitation[2]}, "password": {invitation[3]}}))(t)
+	if login.Body.Close(); login.StatusCode != http.StatusOK {
+		t.Errorf("the printed login gets %s", login.Status)
+	}
 	testenv.Check(t, command.Process.Signal(syscall.SIGINT))
 	if err := command.Wait(); err != nil {
 		t.Error(err)

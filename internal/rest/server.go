@@ -83,7 +83,11 @@ func newServer(c *config.Master, log *slog.Logger) (_ *server, err error) {
 		s.traffic.close()
 		return nil, err
 	}
-	s.console = console.Handler(s.caller)
+	var backends []string
+	for name := range c.ExternalAuth.Fields() {
+		backends = append(backends, name)
+	}
+	s.console = console.Handler(s.caller, backends...)
 	s.mountRoutes()
 	return s, nil
 }
