@@ -2,12 +2,14 @@
 package eauth
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"strings"
 	"time"
 	"unicode"
@@ -35,6 +37,7 @@ type Account struct {
 }
 
 // A verifier returns an account's groups and granted rules, or ErrRefused. The name and the password are never empty.
+// One that ignores case also returns the name's own spelling, so that ANN cannot escape the rules of ann.
 type verifier interface {
 	verify(ctx context.Context, name, password string) (Account, error)
 }
@@ -77,6 +80,17 @@ func newVerifier(own, global *settings, log *slog.Logger) verifier {
 	switch own.backend {
 	case "file":
 		return newFile(own, log)
+	case "ldap":
+		return newDirectory(own, global, log)
+	case "pam":
+		return newPAM(own, global)
+	case "rest":
+		return newREST(own, log)
+	case "sharedsecret":
+		if global.text("sharedsecret", "") == "" {
+			own.refuse("", "needs the setting sharedsecret")
+		}
+		return sharedSecret(global.text("sharedsecret", ""))
 	}
 	own.refuse("", "is not a backend of Brine; use file, ldap, pam, rest or sharedsecret")
 	return nil
@@ -106,7 +120,7 @@ func (b *Backends) Verify(ctx context.Context, backend, username, password strin
 	} else if err != nil {
 		return Account{}, fmt.Errorf("external_auth: %s: %w", backend, err)
 	}
-	account.Backend, account.Name = backend, username
+	account.Backend, account.Name = backend, cmp.Or(account.Name, username)
 	return account, nil
 }
 
@@ -115,8 +129,30 @@ func isName(name string) bool {
 		!strings.ContainsFunc(name, unicode.IsControl)
 }
 
+// sharedSecret lets in anyone who knows it, under any name.
+type sharedSecret string
+
+func (s sharedSecret) verify(_ context.Context, _, password string) (Account, error) {
+	if !same(string(s), password) {
+		return Account{}, ErrRefused
+	}
+	return Account{}, nil
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
 // same compares secrets in a time that shows neither their content nor their length.
 func same(a, b string) bool {
 	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
 	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
+}
+
+// spelledAs returns the first of the spellings that differs from name at most in case, or else name.
+func spelledAs(name string, spellings ...string) string {
+	for _, spelling := range spellings {
+		if strings.EqualFold(spelling, name) {
+			return spelling
+		}
+	}
+	return name
 }

@@ -19,12 +19,8 @@ type entry struct {
 // parseEntries must follow the backend's reading of its ^options, so as to refuse the others.
 func parseEntries(s *settings) (entries []entry) {
 	for who, v := range s.values.Fields() {
-		rules, isList := value.Items(v)
-		if !isList && v != nil {
-			rules = []value.Value{v}
-		}
 		if !strings.HasPrefix(who, "^") {
-			entries = append(entries, entry{who, rules})
+			entries = append(entries, entry{who, value.Listed(v)})
 		} else if !slices.Contains(s.read, who) {
 			s.refuse(who, "is not an option of this backend%s", diag.DidYouMean(who, s.read))
 		}
