@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-cm/brine/internal/client"
-	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -53,7 +52,8 @@ func (f *copyFlags) run(command *cobra.Command, words []string) error {
 		return err
 	}
 	spec.TimeoutMs = int64(f.timeout * 1000)
-	c, err := config.LoadMaster(f.settings.source("salt-cp"))
+	var login loginFlags // as in Salt there are no flags, but a saved token and publisher_acl apply
+	c, err := login.loadMaster(f.settings.source("salt-cp"))
 	if err != nil {
 		return err
 	}
@@ -61,11 +61,11 @@ func (f *copyFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	master, err := client.Dial(ctx, c)
+	ctx, master, leave, err := login.connect(ctx, c)
 	if err != nil {
 		return err
 	}
-	defer master.Close()
+	defer leave()
 	receipt, err := master.Submit(ctx, &wire.Submission{Job: spec, Preview: true})
 	if err != nil {
 		return client.Explain(err)

@@ -24,6 +24,7 @@ type execFlags struct {
 	output    *outputFlags
 	target    *targetFlags
 	returners *returnFlags
+	login     *loginFlags
 
 	timeout, ttl, batchWait           float64
 	batch, metadata, separator        string
@@ -43,7 +44,7 @@ func execCommand(p product) *cobra.Command {
 	}
 	flags := command.Flags()
 	f := &execFlags{settings: addSettingsFlags(flags, p), output: addOutputFlags(flags), target: addTargetFlags(flags)}
-	f.returners = addReturnFlags(flags)
+	f.returners, f.login = addReturnFlags(flags), addLoginFlags(flags)
 	flags.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds for the job to reach a minion; one that is working is waited for (default 5)")
 	flags.Float64Var(&f.ttl, "ttl", 0, "seconds for which the job also waits for minions that are down")
 	flags.BoolVar(&f.async, "async", false, "print the job's id, and do not wait")
@@ -92,15 +93,15 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	master, err := client.Dial(command.Context(), c)
+	ctx, master, leave, err := f.login.connect(command.Context(), c)
 	if err != nil {
 		return err
 	}
-	defer master.Close()
-	if err := f.batchIfMany(command.Context(), master, c, submission); err != nil {
+	defer leave()
+	if err := f.batchIfMany(ctx, master, c, submission); err != nil {
 		return err
 	}
-	receipt, err := master.Submit(command.Context(), submission)
+	receipt, err := master.Submit(ctx, submission)
 	switch {
 	case err != nil:
 		return client.Explain(err)
@@ -117,7 +118,7 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 	case f.showJID:
 		fmt.Println("jid:", receipt.GetJid())
 	}
-	return f.follow(command.Context(), master, receipt, printer)
+	return f.follow(ctx, master, receipt, printer)
 }
 
 // load reads the settings, and takes from them what the flags leave open.
@@ -127,7 +128,7 @@ func (f *execFlags) load(flags *pflag.FlagSet) (*config.Master, error) {
 			f.settings.overrides.Set(name, yaml.ParseArg(flags.Lookup(name).Value.String()))
 		}
 	}
-	c, err := config.LoadMaster(f.settings.source("salt"))
+	c, err := f.login.loadMaster(f.settings.source("salt"))
 	if err != nil {
 		return nil, err
 	}

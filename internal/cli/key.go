@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -23,6 +22,7 @@ import (
 type keyFlags struct {
 	settings *settingsFlags
 	output   *outputFlags
+	login    *loginFlags
 
 	list, accept, reject, remove, print, finger                   string
 	generate, generateDir                                         string
@@ -61,6 +61,7 @@ func keyCommand(p product) *cobra.Command {
 	flags.StringVar(&f.generateDir, "gen-keys-dir", ".", "the folder for --gen-keys")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask first")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "do not list the keys that will change")
+	f.login = addLoginFlags(flags)
 	command.MarkFlagsMutuallyExclusive("list", "list-all", "accept", "accept-all", "reject", "reject-all",
 		"delete", "delete-all", "print", "print-all", "finger", "finger-all", "gen-keys")
 	command.RunE = f.run
@@ -69,7 +70,7 @@ func keyCommand(p product) *cobra.Command {
 
 func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 	ctx := command.Context()
-	c, err := config.LoadMaster(f.settings.source("salt-key"))
+	c, err := f.login.loadMaster(f.settings.source("salt-key"))
 	if err != nil {
 		return err
 	}
@@ -80,25 +81,46 @@ func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 	if f.generate != "" {
 		return generateKeys(c, printer, f.generateDir, f.generate)
 	}
+	if f.login.isGuest(ctx, c) {
+		return f.runAsGuest(ctx, c, printer)
+	}
 	store := keyring.Store{Config: c}
 	keys, err := store.List(ctx)
 	if err != nil {
 		return err
 	}
-	pattern := cmp.Or(f.accept, f.reject, f.remove, f.print, f.finger, "*")
+	switch {
+	case f.print != "" || f.printAll:
+		return printKeys(c, printer, keys, f.pattern(), identity.PublicPEM, false)
+	case f.finger != "" || f.fingerAll:
+		return printKeys(c, printer, keys, f.pattern(), identity.Fingerprint, f.showsMaster())
+	}
+	apply := func(keys []*wire.Key, to identity.Status) ([]*wire.Key, error) {
+		return store.Change(ctx, keyring.Become(keys, to))
+	}
+	return f.changeOrList(apply, printer, keys)
+}
+
+func (f *keyFlags) pattern() string {
+	return cmp.Or(f.accept, f.reject, f.remove, f.print, f.finger, "*")
+}
+
+func (f *keyFlags) showsMaster() bool { return f.fingerAll || f.finger == "master.pub" }
+
+// changeKeys gives keys a status, or deletes them for the empty one, and returns those that changed.
+type changeKeys func(keys []*wire.Key, to identity.Status) ([]*wire.Key, error)
+
+func (f *keyFlags) changeOrList(apply changeKeys, printer *printer, keys []*wire.Key) error {
+	pattern := f.pattern()
 	switch {
 	case f.accept != "" || f.acceptAll:
 		from := keyring.Undecided(identity.Rejected, f.includeRejected || f.includeAll, f.includeDenied)
-		return f.change(ctx, store, printer, keys, pattern, from, identity.Accepted)
+		return f.change(apply, printer, keys, pattern, from, identity.Accepted)
 	case f.reject != "" || f.rejectAll:
 		from := keyring.Undecided(identity.Accepted, f.includeAccepted || f.includeAll, f.includeDenied)
-		return f.change(ctx, store, printer, keys, pattern, from, identity.Rejected)
+		return f.change(apply, printer, keys, pattern, from, identity.Rejected)
 	case f.remove != "" || f.removeAll:
-		return f.change(ctx, store, printer, keys, pattern, keyring.Statuses(), "")
-	case f.print != "" || f.printAll:
-		return printKeys(c, printer, keys, pattern, identity.PublicPEM, false)
-	case f.finger != "" || f.fingerAll:
-		return printKeys(c, printer, keys, pattern, identity.Fingerprint, f.fingerAll || f.finger == "master.pub")
+		return f.change(apply, printer, keys, pattern, keyring.Statuses(), "")
 	}
 	statuses, err := keyring.ParseStatuses(cmp.Or(f.list, "all"))
 	if err != nil {
@@ -120,7 +142,7 @@ func printKeys(c *config.Master, printer *printer, keys []*wire.Key, pattern str
 	return printer.print(shown, "key")
 }
 
-func (f *keyFlags) change(ctx context.Context, store keyring.Store, printer *printer, keys []*wire.Key, pattern string, from []identity.Status, to identity.Status) error {
+func (f *keyFlags) change(apply changeKeys, printer *printer, keys []*wire.Key, pattern string, from []identity.Status, to identity.Status) error {
 	verb := cmp.Or(string(to), "deleted")
 	if keys = keyring.Match(keys, pattern, from...); len(keys) == 0 {
 		return noKeysMatched(pattern, from, to)
@@ -136,7 +158,7 @@ func (f *keyFlags) change(ctx context.Context, store keyring.Store, printer *pri
 			return err
 		}
 	}
-	changed, err := store.Change(ctx, keyring.Become(keys, to))
+	changed, err := apply(keys, to)
 	if err != nil {
 		return err
 	}

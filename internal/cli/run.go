@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-cm/brine/internal/client"
-	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/value"
@@ -19,6 +18,7 @@ import (
 type runFlags struct {
 	settings           *settingsFlags
 	output             *outputFlags
+	login              *loginFlags
 	async, docs, quiet bool
 	timeout            float64
 	noParse            []string
@@ -31,7 +31,7 @@ func runCommand(p product) *cobra.Command {
 		Example: "  brine run manage.status\n  brine run state.orchestrate orch.deploy --async",
 	}
 	flags := command.Flags()
-	f := &runFlags{settings: addSettingsFlags(flags, p), output: addOutputFlags(flags)}
+	f := &runFlags{settings: addSettingsFlags(flags, p), output: addOutputFlags(flags), login: addLoginFlags(flags)}
 	flags.BoolVar(&f.async, "async", false, "print the job's id on standard error, and do not wait")
 	flags.BoolVarP(&f.docs, "doc", "d", false, "print the documentation of the runners")
 	flags.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds for the runner's own jobs to reach a minion (default 5)")
@@ -50,7 +50,7 @@ func (f *runFlags) run(command *cobra.Command, words []string) error {
 	if f.docs = f.docs || len(words) == 0; f.docs {
 		words = append([]string{"doc.runner"}, words...)
 	}
-	c, err := config.LoadMaster(f.settings.source("salt-run"))
+	c, err := f.login.loadMaster(f.settings.source("salt-run"))
 	if err != nil {
 		return err
 	}
@@ -58,13 +58,13 @@ func (f *runFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt)
-	defer stop()
-	master, err := client.Dial(ctx, c)
+	ctx, master, leave, err := f.login.connect(command.Context(), c)
 	if err != nil {
 		return err
 	}
-	defer master.Close()
+	defer leave()
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
 	args := parseArguments(words[1:], f.noParse)
 	if words[0] == "state.event" {
 		return printEvents(ctx, master, args)

@@ -11,21 +11,18 @@ import (
 )
 
 // Salt's flags that Brine lacks, by command. "name=" takes a value, and a letter after a comma is the short form.
-const (
-	authFlags   = " eauth=,a auth= external-auth= make-token,T username= password= "
-	targetExtra = " range,R hosts,H "
-)
+const targetExtra = " range,R hosts,H "
 
 func lackedFlags(command string) (unsupported, needless string) {
 	switch command {
 	case "exec":
-		return "module-executors= executor-opts=" + authFlags + targetExtra, ""
+		return "module-executors= executor-opts=" + targetExtra, ""
 	case "cp":
 		return targetExtra, ""
 	case "run":
-		return "jid= enable-profiling profiling-path=" + authFlags, "skip-grains"
+		return "jid= enable-profiling profiling-path=", "skip-grains"
 	case "key":
-		return "user=,u gen-signature priv= pub= signature-path= auto-create preserve-minions=" + authFlags,
+		return "user=,u gen-signature priv= pub= signature-path= auto-create preserve-minions=",
 			"rotate-aes-key= keysize= log-level= log-file= log-file-level="
 	case "call":
 		return "module-executors= executor-opts= skip-grains enable-profiling profiling-path=", "refresh-grains-cache"

@@ -24,6 +24,8 @@ type Source struct {
 	Dir string
 	// Overrides come from the command line, and win over the files.
 	Overrides *value.Map
+	// SkipForbidden leaves out the files that this user may not read. A guest of the master needs only its socket's place.
+	SkipForbidden bool
 }
 
 // LoadMinion reads the file minion and what it includes. Without the file, the defaults apply.
@@ -160,7 +162,7 @@ func (m *Minion) readIncludes(patterns value.Value, dir string, depth int) (*val
 
 func (m *Minion) readFile(path string) (*value.Map, error) {
 	text, err := os.ReadFile(path)
-	if err != nil {
+	if err != nil && (!m.source.SkipForbidden || !errors.Is(err, fs.ErrPermission)) {
 		return nil, fmt.Errorf("reading the configuration: %w", err)
 	}
 	doc, err := yaml.LoadDocument(string(text))

@@ -110,3 +110,13 @@ func Details(keys []*wire.Key, show Show) *value.Map {
 	}
 	return sections
 }
+
+// FromNames is the reverse of Names. Its keys have only an id and a status.
+func FromNames(listing *value.Map) (keys []*wire.Key) {
+	for _, status := range Statuses() {
+		for _, id := range value.Listed(listing.Get(section(status))) {
+			keys = append(keys, &wire.Key{Minion: value.Str(id), Status: string(status)})
+		}
+	}
+	return keys
+}
