@@ -31,7 +31,7 @@ type Postgres struct {
 func NeedPostgres(t testing.TB) *Postgres {
 	t.Helper()
 	p := newPostgres(t)
-	p.Run("initdb", "--pgdata=data", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=brine", "--auth=scram-sha-256", "--pwfile=password")
+	Check(t, p.initialise())
 	p.Start()
 	return p
 }
@@ -39,25 +39,47 @@ func NeedPostgres(t testing.TB) *Postgres {
 // newPostgres makes a server's folder, without its data.
 func newPostgres(t testing.TB) *Postgres {
 	t.Helper()
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if len(found) == 0 {
-		Lacks(t, "needs the package postgresql")
-	}
-	// Only its owner can reach the folder of t.TempDir.
-	p := &Postgres{t: t, bin: filepath.Dir(found[len(found)-1]), dir: Must(os.MkdirTemp("", "brine-pg-"))(t)}
+	p := &Postgres{t: t}
 	t.Cleanup(func() {
 		p.Crash()
 		Check(t, os.RemoveAll(p.dir))
 	})
-	passwordFile := filepath.Join(p.dir, "password")
-	Check(t, os.WriteFile(passwordFile, []byte(PostgresPassword), 0o600))
-	if os.Geteuid() == 0 {
-		nobody := Must(user.Lookup("nobody"))(t)
-		uid, gid := Must(strconv.Atoi(nobody.Uid))(t), Must(strconv.Atoi(nobody.Gid))(t)
-		Check(t, errors.Join(os.Chown(p.dir, uid, gid), os.Chown(passwordFile, uid, gid)))
-		p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	err := p.layOut()
+	if errors.Is(err, errNoPostgres) {
+		Lacks(t, "%v", err)
 	}
+	Check(t, err)
 	return p
+}
+
+var errNoPostgres = errors.New("needs the package postgresql")
+
+func (p *Postgres) layOut() (err error) {
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+	if len(found) == 0 {
+		return errNoPostgres
+	}
+	p.bin = filepath.Dir(found[len(found)-1])
+	// Only its owner can reach the folder of t.TempDir.
+	if p.dir, err = os.MkdirTemp("", "brine-pg-"); err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	nobody, err := user.Lookup("nobody")
+	if err != nil {
+		return err
+	}
+	uid, err1 := strconv.ParseUint(nobody.Uid, 10, 32)
+	gid, err2 := strconv.ParseUint(nobody.Gid, 10, 32)
+	p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	return errors.Join(err1, err2, p.own(p.dir))
+}
+
+// own gives a file to the user who runs the server.
+func (p *Postgres) own(path string) error {
+	if p.owner == nil {
+		return nil
+	}
+	return os.Chown(path, int(p.owner.Uid), int(p.owner.Gid))
 }
 
 // Connection is the string that a client connects with.
