@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,7 @@ import (
 	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/readset"
 	"github.com/brine-cm/brine/internal/rollout"
@@ -67,6 +69,25 @@ func BenchmarkNominate(b *testing.B) {
 			b.ReportMetric(float64(used.Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+// BenchmarkFigures times what a scrape of the metrics reads, while every minion has a nomination and an open job.
+func BenchmarkFigures(b *testing.B) {
+	f := newLargeFleet(b)
+	f.write("salt/all", "1")
+	testenv.Check(b, f.cut(b.Context(), f.current()))
+	everyone := slices.Collect(maps.Keys(f.state.Standings))
+	order := testenv.Must(newOrder(user, "test.ping", value.NewMap(), ledger.View{}, everyone))(b)
+	testenv.Must(f.Ledger.Commit(b.Context(), &ledger.Update{Orders: []ledger.Order{order}}))(b)
+	before := processorTime(b)
+	for b.Loop() {
+		census := testenv.Must(f.Ledger.Census())(b)
+		figures := testenv.Must(f.Figures(b.Context(), census.Minions))(b)
+		if census.OpenTargets[job.Pending] != scaleMinions || figures.Verdicts[ledger.Pending] != scaleMinions {
+			b.Fatalf("not every minion is pending: %v, %v", census, figures)
+		}
+	}
+	b.ReportMetric(float64((processorTime(b)-before).Milliseconds())/float64(b.N), "cpu-ms/op")
 }
 
 func processorTime(b *testing.B) time.Duration {
