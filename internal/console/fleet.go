@@ -144,7 +144,7 @@ func (v *views) minion(ctx context.Context, h decl.Reader, a minionArgs) (value.
 	}
 	jobs := value.ListOf()
 	for _, part := range history {
-		jobs.Append(extended(headlineOf(part.Spec), "state", part.State))
+		jobs.Append(extended(headlineOf(sightOf(h), part.Spec), "state", part.State))
 	}
 	return extended(row, "grains", grainRows(facts.Grains), "jobs", jobs, "summary", why.Text("summary"), "last_change", lastChange(h, why)), nil
 }

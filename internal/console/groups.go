@@ -133,7 +133,7 @@ func (g *group) show(result *wire.Result, room int) (used int) {
 	}
 	returned := returnOf(result)
 	states := statesOf(returned)
-	if states == nil && len(result.GetValue()) > 0 {
+	if states == nil && result != nil {
 		g.Text = textOf(returned)
 		fit(&g.Text)
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-//go:embed all:static
+//go:embed static
 var static embed.FS
 
 const (

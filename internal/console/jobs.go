@@ -10,6 +10,8 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/runner"
+	"github.com/brine-cm/brine/internal/target"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -31,43 +33,63 @@ type headline struct {
 	User       string `value:"user"`
 }
 
-func headlineOf(spec *wire.Job) headline {
-	return headline{spec.GetJid(), stamp(job.ID(spec.GetJid()).Time()), joined(spec.Fun()), joined(spec.Tgt()), spec.GetTargetType(), spec.GetUser()}
+func headlineOf(sight *runner.Sight, spec *wire.Job) headline {
+	aimedAt := slices.Clone(value.Listed(spec.Tgt()))
+	if target.Kind(spec.GetTargetType()) == target.List {
+		aimedAt = slices.DeleteFunc(aimedAt, func(id value.Value) bool { return !sight.Sees(value.Str(id)) })
+	}
+	return headline{
+		spec.GetJid(), stamp(job.ID(spec.GetJid()).Time()), joined(value.Listed(spec.Fun())), joined(aimedAt), spec.GetTargetType(), spec.GetUser(),
+	}
 }
 
-// joined shows a text, or a list of them.
-func joined(v value.Value) string {
-	var parts []string
-	for _, item := range value.Listed(v) {
-		parts = append(parts, value.Str(item))
+func joined(items []value.Value) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = value.Str(item)
 	}
 	text, _ := cut(strings.Join(parts, ","), maxTargetText)
 	return text
 }
 
-func jobRow(spec *wire.Job, targets []ledger.Target) *value.Map {
-	tally, running := map[job.State]int{}, false
-	for _, target := range targets {
-		tally[target.State]++
-		running = running || target.State.Open()
+func tallyOf(targets []ledger.Target) map[job.State]int {
+	tally := map[job.State]int{}
+	for _, t := range targets {
+		tally[t.State]++
 	}
-	return extended(headlineOf(spec), "running", running, "counts", job.Counts(tally))
+	return tally
 }
 
-// visible returns the targets that the user may see. It also takes the others out of a target that lists them.
+func jobRow(h decl.Reader, spec *wire.Job, tally map[job.State]int) *value.Map {
+	running := slices.ContainsFunc(job.States(), func(s job.State) bool { return s.Open() && tally[s] > 0 })
+	return extended(headlineOf(sightOf(h), spec), "running", running, "counts", job.Counts(tally))
+}
+
+// visibleTally lets the ledger count, where it can.
+func (v *views) visibleTally(h decl.Reader, spec *wire.Job) (map[job.State]int, error) {
+	if seesEveryone(sightOf(h)) {
+		tally, err := v.Ledger.Tally(job.ID(spec.GetJid()))
+		count := 0
+		for _, n := range tally {
+			count += n
+		}
+		if count != 1 || err != nil { // a lone target may be the master
+			return tally, err
+		}
+	}
+	targets, err := v.visible(h, spec)
+	return tallyOf(targets), err
+}
+
 func (v *views) visible(h decl.Reader, spec *wire.Job) ([]ledger.Target, error) {
 	targets, err := v.Ledger.Targets(job.ID(spec.GetJid()), 0)
-	all := len(targets)
-	if targets = sightOf(h).Targets(spec, targets); len(targets) < all && spec.GetTargetType() == "list" {
-		spec.Target, err = wire.Pack(value.Strings(minionsOf(targets)))
-	}
-	return targets, err
+	return sightOf(h).Targets(spec, targets), err
 }
 
 func minionsOf(targets []ledger.Target) []string {
 	ids := make([]string, len(targets))
-	for i, target := range targets {
-		ids[i] = target.Minion
+	for i, t := range targets {
+		ids[i] = t.Minion
 	}
 	return ids
 }
@@ -83,10 +105,10 @@ func (v *views) jobs(_ context.Context, h decl.Reader, _ decl.NoArgs) (value.Val
 		} else if listed.Fault != nil {
 			continue
 		}
-		if targets, err := v.visible(h, listed.Spec); err != nil {
+		if tally, err := v.visibleTally(h, listed.Spec); err != nil {
 			return nil, err
-		} else if len(targets) > 0 {
-			rows = append(rows, jobRow(listed.Spec, targets))
+		} else if len(tally) > 0 {
+			rows = append(rows, jobRow(h, listed.Spec, tally))
 		}
 	}
 	return value.MapOf("jobs", rows), nil
@@ -108,7 +130,7 @@ func (v *views) job(ctx context.Context, h decl.Reader, a jobArgs) (value.Value,
 	if len(targets) == 0 || err != nil {
 		return nil, err
 	}
-	shown := jobRow(spec, targets)
+	shown := jobRow(h, spec, tallyOf(targets))
 	slices.SortStableFunc(targets, func(a, b ledger.Target) int { return cmp.Compare(urgency(a.State), urgency(b.State)) })
 	groups, err := v.groups(ctx, jid, targets[:min(len(targets), maxMinions)])
 	omitted := len(targets)

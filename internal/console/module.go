@@ -42,6 +42,8 @@ func public[A any](name, doc string, run func(context.Context, decl.Reader, A) (
 
 func sightOf(h decl.Reader) *runner.Sight { return runner.RequesterOf(h.Env).Sight }
 
+func seesEveryone(s *runner.Sight) bool { return s == nil || s.Everyone }
+
 func stamp(at time.Time) string {
 	if at.IsZero() {
 		return ""
@@ -75,7 +77,7 @@ func (v *views) session(_ context.Context, h decl.Reader, _ decl.NoArgs) (value.
 	s := sightOf(h)
 	all, err := v.Ledger.AllFacts(false, false)
 	return value.MapOf("user", runner.RequesterOf(h.Env).User, "may", rights{
-		Run:   len(all) == 0 || slices.ContainsFunc(all, func(f ledger.Facts) bool { return s.Sees(f.Minion) }),
+		Run:   seesEveryone(s) || slices.ContainsFunc(all, func(f ledger.Facts) bool { return s.Sees(f.Minion) }),
 		Pause: s.MayCall("runner.auto_apply.pause"), Resume: s.MayCall("runner.auto_apply.resume"), Retry: s.MayCall("runner.auto_apply.retry"),
 		ListKeys: mayListKeys(s), Accept: s.MayCall("wheel.key.accept"), Reject: s.MayCall("wheel.key.reject"),
 	}), err

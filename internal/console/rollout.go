@@ -107,14 +107,13 @@ func (v *views) rollout(ctx context.Context, h decl.Reader, _ decl.NoArgs) (valu
 	for _, m := range minions {
 		countOne(counts, m.Verdict)
 	}
-	mayAsk := sight.MayCall("runner.auto_apply.status")
-	if mayAsk { // a trouble may name any minion
+	if seesEveryone(sight) { // a trouble may name any minion
 		for part, fault := range status.Map("errors").Fields() {
 			troubles.Append(value.MapOf("part", part, "error", fault))
 		}
 	}
 	causes, waiting := visibleCauses(sight, status.Get("causes")), visibleCauses(sight, status.Get("waiting"))
-	if len(minions) == 0 && !mayAsk {
+	if len(minions) == 0 && !seesEveryone(sight) {
 		causes, waiting, revisions = nil, nil, nil
 	}
 	return value.MapOf("state", status.Get("state"), "revision", status.Get("revision"), "wave", status.Get("wave"),
