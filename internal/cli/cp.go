@@ -66,6 +66,12 @@ func (f *copyFlags) run(command *cobra.Command, words []string) error {
 		return err
 	}
 	defer leave()
+	// A guest may resolve a target only for a function that the rules allow there.
+	call, err := wire.NewCall(map[bool]string{false: "cp.recv", true: "cp.recv_chunked"}[f.chunked], value.Args{})
+	if err != nil {
+		return err
+	}
+	spec.Calls = []*wire.Call{call}
 	receipt, err := master.Submit(ctx, &wire.Submission{Job: spec, Preview: true})
 	if err != nil {
 		return client.Explain(err)
