@@ -14,10 +14,10 @@ import { windowed } from "../windowed.js";
 const COLUMNS = [
   { title: "Minion", cell: (m) => minionLink(m.id) },
   { title: "Connection", class: "w-m", cell: (m) => status(m.connected ? "connected" : "offline") },
-  { title: "System", class: "wide-only muted", cell: (m) => m.os || "—" },
+  { title: "System", class: "w-m wide-only muted", cell: (m) => m.os || "—" },
   { title: "Last highstate", class: "w-xl not-narrow", cell: lastHighstate },
   { title: "Rollout", class: "w-m not-narrow", cell: (m) => (m.verdict ? status(m.verdict) : none()) },
-  { title: "Revision", class: "w-s end wide-only", cell: (m) => m.revision || none() },
+  { title: "Revision", class: "w-xs end wide-only", cell: (m) => m.revision || none() },
 ];
 
 const FILTERS = [

@@ -2,7 +2,8 @@
 
 import { diff } from "../diff.js";
 import { h, patch } from "../dom.js";
-import { ago, count, duration, number } from "../format.js";
+import { ago, count, duration, number, shorten } from "../format.js";
+import { minionLink } from "../links.js";
 import { live } from "../live.js";
 import { banner } from "../notices.js";
 import { backLink, chips, facts, folds, none, pageHead } from "../parts.js";
@@ -45,7 +46,7 @@ export function jobPage({ signal, id }) {
 function summary(job) {
   return h("section.card.overview",
     facts({
-      Target: [h("code", job.tgt), " ", none(job.tgt_type)],
+      Target: [h("code", { title: job.tgt }, shorten(job.tgt, 80)), " ", none(job.tgt_type)],
       User: job.user || none(),
       Started: ago(job.at),
       Progress: job.running ? status("running") : "Ended",
@@ -58,13 +59,13 @@ function groupCard(group, startsOpen, fold) {
   const key = `${state} ${minions[0]}`;
   const heading = [
     badge(state),
-    h("h2", minions.length === 1 ? minions[0] : count(minions.length, "minion")),
-    tally(countBy(group.states, ({ result }) => result)),
+    h("h2", minions.length === 1 ? minionLink(minions[0]) : count(minions.length, "minion")),
+    group.states.length > 0 && h("span.tally", none("States"), tally(countBy(group.states, ({ result }) => result))),
     h("span.took", group.retcode !== 0 && `exit ${group.retcode}`, group.retcode !== 0 && group.duration_ms > 0 && " · ",
       group.duration_ms > 0 && duration(group.duration_ms)),
   ];
   const body = () => [
-    h("div.members", { "data-key": "members" },
+    minions.length > 1 && h("div.members", { "data-key": "members" },
       chips(minions.slice(0, NAMED_MINIONS), NAMED_MINIONS),
       minions.length > NAMED_MINIONS && fold(`members ${key}`, false, `${number(minions.length - NAMED_MINIONS)} more`,
         () => h("pre.output.names", { tabindex: 0 }, minions.slice(NAMED_MINIONS).join("  ")))),

@@ -10,9 +10,9 @@ import { pageHead, table } from "../parts.js";
 import { tally } from "../status.js";
 
 const COLUMNS = [
-  { title: "Function", class: "w-l", cell: (job) => h("a.name", { href: jobURL(job.jid), title: job.fun }, job.fun) },
+  { title: "Function", cell: (job) => h("a.name", { href: jobURL(job.jid), title: job.fun }, job.fun) },
   { title: "Target", class: "not-narrow", cell: (job) => h("code", { title: job.tgt }, job.tgt) },
-  { title: "Result", class: "w-third wraps", cell: (job) => tally(job.counts) },
+  { title: "Result", class: "w-l wraps", cell: (job) => tally(job.counts) },
   { title: "User", class: "w-m wide-only muted", cell: (job) => job.user },
   { title: "Started", class: "w-s end not-narrow muted", cell: (job) => ago(job.at) },
 ];

@@ -63,7 +63,7 @@ function lastChange(change) {
       h("li", state.id, " ", none(`in ${state.sls}: ${state.why}`))))),
     step("The verdict",
       h("div.spread",
-        h("span.tally", status(change.verdict), h("span.muted", ago(change.at))),
+        h("span", status(change.verdict), " ", none(ago(change.at))),
         change.jid !== "" && h("a", { href: jobURL(change.jid) }, "Open the job")),
       change.detail !== "" && h("pre.output", { "data-tone": change.verdict === "failed" && "bad" }, change.detail)));
 }

@@ -15,7 +15,7 @@ import { causeCards, failuresCard, historyCard, overview, stateOf } from "./roll
 const COLUMNS = [
   { title: "Minion", class: "w-l", cell: (m) => minionLink(m.id) },
   { title: "Verdict", class: "w-m", cell: verdictCell },
-  { title: "Wave", class: "w-s not-narrow", cell: (m) => (m.canary ? "Canary" : m.wave || none()) },
+  { title: "Wave", class: "w-xs not-narrow", cell: (m) => (m.canary ? "Canary" : m.wave || none()) },
   { title: "Detail", class: "not-narrow muted", cell: detailCell },
 ];
 

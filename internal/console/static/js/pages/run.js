@@ -100,5 +100,5 @@ function describe(preview) {
   if (!preview) return h("p.muted", "Type a target to see its minions here, before anything runs.");
   if (preview.error) return banner("warn", sentence(preview.error));
   if (preview.minions.length === 0) return h("p.muted", "No minion matches. Check the target, and what it is matched by.");
-  return [h("p", h("strong", count(preview.minions.length, "minion"))), chips(preview.minions, 30)];
+  return [h("p", h("strong", count(preview.minions.length, "minion"))), chips(preview.minions, 20)];
 }
