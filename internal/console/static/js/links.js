@@ -8,7 +8,8 @@ export const runURL = (query) => `#/run?${new URLSearchParams(query)}`;
 export const minionLink = (id) => h("a.name", { href: minionURL(id), title: id }, id);
 
 // remember keeps a page's inputs in its address, so that Back and a reload restore them.
-export function remember(page, inputs) {
+// What may hold a secret goes in unseen, and comes back as history.state.
+export function remember(page, inputs, unseen = null) {
   const query = String(new URLSearchParams(Object.entries(inputs).filter(([, value]) => value)));
-  history.replaceState(null, "", `#/${page}${query && "?"}${query}`);
+  history.replaceState(unseen, "", `#/${page}${query && "?"}${query}`);
 }

@@ -30,7 +30,7 @@ export function notFound(reason) {
 // problem explains a failed request, in place of the page that needed it.
 export function problem(error, retry) {
   const reason = sentence(error.message);
-  if (error.status === 403) return notAllowed(reason);
+  if (error.status === 403) return notAllowed(`${error.message}.`); // as it is, since it may start with a name
   if (error.status === 404) return notFound(`${reason} It may have been removed, or be outside what you may see.`);
   return h("div.card", empty("alert", "This page could not be loaded",
     [reason, " If it goes on, run ", h("code", "brine doctor"), " on the master."],

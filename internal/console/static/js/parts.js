@@ -5,6 +5,8 @@ import { ago, number } from "./format.js";
 import { icon } from "./icons.js";
 import { minionURL } from "./links.js";
 
+const MAX_PATH = 29;
+
 export function pageHead(title, about, ...actions) {
   return h("header.page-head", h("div", h("h1", title), h("p.about", about)), h("div.actions", actions));
 }
@@ -50,11 +52,18 @@ export function chips(ids, limit) {
     ids.length > limit && h("li.muted", `and ${number(ids.length - limit)} more`));
 }
 
+// causeName keeps the end of a long path, which is the part that tells files apart.
+export function causeName({ kind, subject }) {
+  let name = subject || kind;
+  if (kind === "file" && name.length > MAX_PATH) name = `…${name.slice(-MAX_PATH).replace(/^[^/]*\//, "/")}`;
+  return h("code", { title: subject }, name);
+}
+
 export function causeList(causes) {
   return h("ul.causes", causes.map((cause) => h("li",
     icon(cause.kind === "file" ? "file" : "arrow"),
     h("div",
-      h("code", cause.subject || cause.kind),
+      causeName(cause),
       h("p.muted", cause.kind, cause.node && ` on ${cause.node}`, cause.at && [" · ", ago(cause.at)])))));
 }
 

@@ -3,7 +3,7 @@
 import { diff } from "../diff.js";
 import { h, patch } from "../dom.js";
 import { ago, count, duration, number, shorten } from "../format.js";
-import { minionLink } from "../links.js";
+import { minionURL } from "../links.js";
 import { live } from "../live.js";
 import { banner } from "../notices.js";
 import { backLink, chips, facts, folds, none, pageHead } from "../parts.js";
@@ -59,7 +59,7 @@ function groupCard(group, startsOpen, fold) {
   const key = `${state} ${minions[0]}`;
   const heading = [
     badge(state),
-    h("h2", minions.length === 1 ? minionLink(minions[0]) : count(minions.length, "minion")),
+    h("h2", minions.length === 1 ? minions[0] : count(minions.length, "minion")),
     group.states.length > 0 && h("span.tally", none("States"), tally(countBy(group.states, ({ result }) => result))),
     h("span.took", group.retcode !== 0 && `exit ${group.retcode}`, group.retcode !== 0 && group.duration_ms > 0 && " · ",
       group.duration_ms > 0 && duration(group.duration_ms)),
@@ -71,6 +71,7 @@ function groupCard(group, startsOpen, fold) {
         () => h("pre.output.names", { tabindex: 0 }, minions.slice(NAMED_MINIONS).join("  ")))),
     group.states.length > 0 ? stateList(group, key, fold) : plainResult(group),
     group.truncated && h("p.card-foot", "This output was cut short. ", h("code", "salt-run jobs.lookup_jid"), " prints all of it."),
+    minions.length === 1 && h("p.card-foot", h("a", { href: minionURL(minions[0]) }, "Open the minion")),
   ];
   return h("section.card.group", { "data-key": key }, fold(key, startsOpen, heading, body));
 }

@@ -29,13 +29,13 @@ export function minionPage({ session, signal, id }) {
     const words = search.input.value.trim().toLowerCase();
     const shown = minion.grains.filter(({ name, value }) => `${name} ${value}`.toLowerCase().includes(words));
     patch(grains, shown.length > 0
-      ? h("dl.grains", shown.map(({ name, value }) => h("div", { "data-key": name }, h("dt", name), h("dd", value))))
+      ? h("dl.grains", shown.map(({ name, value }) => h("div", { "data-key": name }, h("dt", name), h("dd", compact(value)))))
       : empty("search", "No grains", words ? "None has that in its name or value." : "They appear once the minion has connected."));
   }
 
   function draw(data) {
     minion = data;
-    patch(head, pageHead([id, badge(minion.connected ? "connected" : "offline")], minion.summary ? sentence(minion.summary) : "Minion",
+    patch(head, pageHead([id, badge(minion.connected ? "connected" : "offline")], about(minion),
       session.may.run && h("a.button", { href: runURL({ tgt: id, tgt_type: "list" }) }, icon("terminal"), "Run a command")));
     patch(standing, facts({
       System: minion.os || none(),
@@ -53,12 +53,23 @@ export function minionPage({ session, signal, id }) {
       standing, h("div.split.even", story, grainsCard)).node);
 }
 
+// about leaves out a summary that only repeats the last change's detail.
+function about({ summary, last_change: change }) {
+  return summary && summary !== change?.detail ? sentence(summary) : "Minion";
+}
+
+// compact puts a list of single words on one line.
+function compact(value) {
+  const lines = value.trimEnd().split("\n");
+  return lines.every((line) => /^- [^\s,]+$/.test(line)) ? lines.map((line) => line.slice(2)).join(", ") : value;
+}
+
 function lastChange(change) {
   if (!change) return h("p.result.muted", "No rollout has reached this minion. Runs by hand are in its history.");
   const step = (title, ...body) => h("li", { "data-key": title }, h("h3", title), body);
   return h("ol.trail",
     step(`Revision ${change.revision} was made`, causeList(change.causes)),
-    change.reason !== "" && step("This minion was affected", h("code", change.reason)),
+    change.reason !== "" && step("This minion was affected", h("p", change.reason)),
     change.states.length > 0 && step("These states were chosen", h("ul", change.states.map((state) =>
       h("li", state.id, " ", none(`in ${state.sls}: ${state.why}`))))),
     step("The verdict",

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { ago, count, number } from "../format.js";
 import { jobURL } from "../links.js";
-import { card, causeList, chips } from "../parts.js";
+import { card, causeList, causeName, chips } from "../parts.js";
 import { badge, bar, countBy, iconOf, tally, toneOf, total } from "../status.js";
 
 const MAX_WAVES = 9;
@@ -87,7 +87,7 @@ export function historyCard({ revisions }) {
   return revisions.length > 0 && card("Recent revisions", h("ol.revisions", revisions.map(({ revision, at, causes, counts }) =>
     h("li", { "data-key": revision },
       h("div.spread", h("strong", `Revision ${revision}`), h("span.muted", ago(at))),
-      causes.length > 0 && h("code.muted", causes[0].subject || causes[0].kind, causes.length > 1 && ` +${causes.length - 1}`),
+      causes.length > 0 && h("p.muted", causeName(causes[0]), causes.length > 1 && ` +${causes.length - 1}`),
       tally(counts)))));
 }
 

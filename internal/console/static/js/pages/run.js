@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { h, patch } from "../dom.js";
 import { count, sentence } from "../format.js";
-import { jobURL } from "../links.js";
+import { jobURL, remember } from "../links.js";
 import { banner, confirmed, notAllowed } from "../notices.js";
 import { card, chips, pageHead } from "../parts.js";
 import { matches, previewer } from "../preview.js";
@@ -32,8 +32,10 @@ export function runPage({ session, signal, query }) {
   const pattern = h("input.mono", { ...verbatim, value: query.get("tgt"), "data-test": "run-target", "data-search": true, oninput: onTarget });
   const type = h("select", { onchange: onTarget }, Object.entries(TARGET_TYPES).map(([value, [label]]) =>
     h("option", { value, selected: value === query.get("tgt_type") }, label)));
-  const command = h("input.mono", { ...verbatim, placeholder: "function argument key=value", "data-test": "run-command" });
-  const dry = h("input", { type: "checkbox", "data-test": "run-dry", onchange: drawButton });
+  const command = h("input.mono", {
+    ...verbatim, value: history.state?.command, placeholder: "function argument key=value", "data-test": "run-command",
+  });
+  const dry = h("input", { type: "checkbox", checked: history.state?.dry, "data-test": "run-dry", onchange: drawButton });
   const button = h("button.button.primary", { "data-test": "run-submit" });
   const failure = h("div.notice", { role: "alert" });
   const reach = h("div.reach", { role: "status" });
@@ -66,6 +68,7 @@ export function runPage({ session, signal, query }) {
   async function onsubmit(event) {
     event.preventDefault();
     const request = { ...target(), command: command.value, dry_run: dry.checked };
+    remember("run", target(), { command: command.value, dry: dry.checked });
     patch(failure);
     button.disabled = true;
     try {
@@ -76,6 +79,7 @@ export function runPage({ session, signal, query }) {
     button.disabled = false;
   }
 
+  drawButton();
   onTarget();
   return h("div", head, h("div.split.even",
     h("form.card.form", { onsubmit },
