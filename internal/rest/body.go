@@ -31,7 +31,35 @@ func (x *exchange) readBody() (text string, data value.Value, _ error) {
 		return "", nil, malformed("the body cannot be read: %v", err)
 	}
 	data, err = parseBody(x.r.Header.Get("Content-Type"), string(raw))
+	if budget := 4 * x.MaxBody; err == nil && !fits(data, &budget) {
+		err = refuse(http.StatusRequestEntityTooLarge, "the body is too large with its aliases written out")
+	}
 	return string(raw), data, err
+}
+
+// fits takes the size of data from a budget. YAML's aliases let a short text stand for a vast value.
+func fits(data value.Value, budget *int) bool {
+	*budget--
+	switch data := data.(type) {
+	case value.String:
+		*budget -= len(data)
+	case value.Bytes:
+		*budget -= len(data)
+	case *value.Map:
+		for key, item := range data.All() {
+			if !fits(key, budget) || !fits(item, budget) {
+				return false
+			}
+		}
+	default:
+		items, _ := value.Items(data)
+		for _, item := range items {
+			if !fits(item, budget) {
+				return false
+			}
+		}
+	}
+	return *budget >= 0
 }
 
 func parseBody(contentType, text string) (data value.Value, err error) {
@@ -87,6 +115,13 @@ func parseForm(text string) (*value.Map, error) {
 		default:
 			form.Set(name, value.ListOf(earlier, value.String(content)))
 		}
+	}
+	// A form has only text, so arguments are read as on a command line.
+	if form.Has("arg") {
+		form.Set("arg", value.ListOf(parseWords(argList(form.Get("arg")))...))
+	}
+	if kwarg, ok := form.Get("kwarg").(value.String); ok {
+		form.Set("kwarg", yaml.ParseArg(string(kwarg)))
 	}
 	return form, nil
 }

@@ -155,7 +155,7 @@ func (f *localFields) calls() (calls []*wire.Call, _ error) {
 	return calls, nil
 }
 
-// argList takes a lone argument for a list of it, as a form sends one.
+// argList takes a lone argument for a list of it, as Jenkins sends one.
 func argList(arg value.Value) []value.Value {
 	if list, ok := arg.(*value.List); ok {
 		return list.Items
@@ -165,14 +165,20 @@ func argList(arg value.Value) []value.Value {
 	return []value.Value{arg}
 }
 
-// kwargMap also takes a mapping written as text, which is all that a form can send.
+func parseWords(args []value.Value) (parsed []value.Value) {
+	for _, arg := range args {
+		if text, ok := arg.(value.String); ok {
+			arg = yaml.ParseArg(string(text))
+		}
+		parsed = append(parsed, arg)
+	}
+	return parsed
+}
+
 func kwargMap(kwarg value.Value) (*value.Map, error) {
 	if !value.Truthy(kwarg) {
 		return value.NewMap(), nil
-	} else if text, ok := kwarg.(value.String); ok {
-		kwarg = yaml.ParseArg(string(text))
-	}
-	if named, ok := kwarg.(*value.Map); ok {
+	} else if named, ok := kwarg.(*value.Map); ok {
 		return named, nil
 	}
 	return nil, fmt.Errorf("kwarg must be a mapping, not a %s", value.TypeOf(kwarg))
@@ -202,11 +208,7 @@ func parseOnMaster(kind string, async bool, fields *value.Map) (command, error) 
 	args := runner.InlineNames(value.Args{Positional: argList(f.Arg), Named: named})
 	args.Named.Update(f.Others)
 	// Unlike a minion, Salt's master reads positional text as a command line does.
-	for i, arg := range args.Positional {
-		if text, ok := arg.(value.String); ok {
-			args.Positional[i] = yaml.ParseArg(string(text))
-		}
-	}
+	args.Positional = parseWords(args.Positional)
 	call, err := wire.NewCall(kind+"."+f.Function, args)
 	j := &masterJob{spec: &wire.Job{Calls: []*wire.Call{call}, TimeoutMs: int64(f.Timeout * 1000)}, wheel: kind == "wheel", full: f.FullReturn}
 	if async {

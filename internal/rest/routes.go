@@ -26,6 +26,7 @@ func Routes() []Route {
 		{"GET", "/login", open, (*exchange).explainLogin},
 		{"POST", "/login", open, (*exchange).login},
 		{"POST", "/logout", login, (*exchange).logout},
+		{"GET", "/logout", login, (*exchange).logout}, // as Rundeck does
 		{"POST", "/token", open, (*exchange).issueTokens},
 		{"GET", "/minions", login, (*exchange).showMinions},
 		{"GET", "/minions/{mid}", login, (*exchange).showMinions},
