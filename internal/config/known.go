@@ -15,7 +15,7 @@ const (
 	// Read from Opts by the code that needs them.
 	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
 		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
-		nested_indent postgres global_state_conditions auth.ldap.* auth.pam.* sharedsecret permissive_acl token_file
+		api_logfile api_pidfile nested_indent postgres global_state_conditions auth.ldap.* auth.pam.* sharedsecret permissive_acl token_file
 		returner returner.* *.returner.* *.pgjsonb.* master_job_cache.* syslog syslog.* *.syslog.* alternative alternative.*`
 
 	// They tune Salt's own transport, workers and caches, which Brine does not have.

@@ -74,7 +74,8 @@ func routeAttempts() []attempt {
 		{post + "run", "", `{"tgt": "*", "command": "test.ping"}`, fullInConsole, "test.ping"},
 		{post + "run", "", `{"tgt": "web1", "command": "test.true"}`, fullInConsole, "test.true"},
 
-		{"POST /logout", "", "", users, ""}, // last, because it ends the token
+		{"POST /logout", "", "", users, ""},                // last, because it ends the token
+		{"GET /logout", "", "", [3]int{401, 401, 401}, ""}, // the token has ended
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
@@ -92,14 +93,14 @@ func parseBody(contentType, text string) (data value.Value, err error) {
 	return data, nil
 }
 
-// parseForm keeps the order of the fields. One that is repeated becomes a list.
+// parseForm keeps the order of the fields. As in Salt, one that is repeated becomes a list, and one that is empty is unset.
 func parseForm(text string) (*value.Map, error) {
 	form := value.NewMap()
 	for field := range strings.SplitSeq(strings.TrimRight(text, "\r\n"), "&") {
-		if field == "" {
+		name, content, _ := strings.Cut(field, "=")
+		if content == "" {
 			continue
 		}
-		name, content, _ := strings.Cut(field, "=")
 		name, err1 := url.QueryUnescape(name)
 		content, err2 := url.QueryUnescape(content)
 		if err := cmp.Or(err1, err2); err != nil {
@@ -126,8 +127,14 @@ func parseForm(text string) (*value.Map, error) {
 	return form, nil
 }
 
-// readCredentials reads one mapping or a list of them, and returns at least one.
-func (x *exchange) readCredentials() (all []credentials, _ error) {
+// chunk is one mapping of a body. Its credentials are apart, so that no job keeps them.
+type chunk struct {
+	credentials
+	Fields *value.Map `arg:"**"`
+}
+
+// readChunks reads one mapping or a list of them, and returns at least one.
+func (x *exchange) readChunks() (all []chunk, _ error) {
 	_, data, err := x.readBody()
 	if err != nil {
 		return nil, err
@@ -141,10 +148,11 @@ func (x *exchange) readCredentials() (all []credentials, _ error) {
 		if !ok {
 			return nil, malformed("the body must be a mapping or a list of them, but holds a %s", value.TypeOf(item))
 		}
-		c, err := splitCredentials(fields)
-		if err != nil {
-			return nil, err
+		c, err := decl.Bind[chunk](value.Args{Named: fields})
+		if err != nil { // its message would show the value
+			return nil, malformed("username, password, eauth and token must each be one text, and token_expire a number")
 		}
+		c.Fields = cmp.Or(c.Fields, value.NewMap())
 		all = append(all, c)
 	}
 	return all, nil

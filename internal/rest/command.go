@@ -20,7 +20,7 @@ func Clients() []string {
 	return []string{"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "wheel", "wheel_async"}
 }
 
-// command is what Salt calls a lowstate chunk, checked and ready to run. Most give one result.
+// command is a chunk that is checked and ready to run. Most give one result.
 type command func(*exchange, guest) ([]value.Value, error)
 
 // parseCommand takes the fields of a command but for its credentials.
@@ -36,6 +36,7 @@ func (s *server) parseCommand(fields *value.Map) (c command, err error) {
 	}
 	fields = fields.Clone()
 	fields.Delete("client")
+	parseFlags(fields, "full_return", "failhard")
 	if kind, manner, _ := strings.Cut(name, "_"); kind == "local" {
 		c, err = parseLocal(manner, fields)
 	} else {
@@ -66,23 +67,17 @@ type localFields struct {
 
 	Returners      value.Value `arg:"ret"`
 	ReturnerConfig string      `arg:"ret_config"`
-	ReturnerKwargs *value.Map  `arg:"ret_kwargs"`
 
-	JID          value.Value `arg:"jid,unsupported"`
-	Raw          value.Value `arg:"raw,unsupported"`
-	Executors    value.Value `arg:"module_executors,unsupported"`
-	ExecutorOpts value.Value `arg:"executor_opts,unsupported"`
+	JID            value.Value `arg:"jid,unsupported"`
+	Raw            value.Value `arg:"raw,unsupported"`
+	ReturnerKwargs value.Value `arg:"ret_kwargs,unsupported"`
+	Executors      value.Value `arg:"module_executors,unsupported"`
+	ExecutorOpts   value.Value `arg:"executor_opts,unsupported"`
 	// Clients send fields of their own, which Salt passes over.
 	Others *value.Map `arg:"**"`
 }
 
 func parseLocal(manner string, fields *value.Map) (command, error) {
-	// A form says that a field is unset by leaving it empty.
-	for _, name := range []string{"timeout", "batch_wait", "subset", "sub"} {
-		if fields.Get(name) == value.String("") {
-			fields.Delete(name)
-		}
-	}
 	f, err := decl.Bind[localFields](value.Args{Named: fields})
 	if err != nil {
 		return nil, err
@@ -113,7 +108,7 @@ func parseLocal(manner string, fields *value.Map) (command, error) {
 
 func (f *localFields) job() (*wire.Job, error) {
 	spec := &wire.Job{TargetType: cmp.Or(f.TargetType, f.ExprForm, "glob"), Delimiter: f.Delimiter, TimeoutMs: int64(f.Timeout * 1000)}
-	var targetErr, callsErr, metadataErr, returnersErr error
+	var targetErr, callsErr, metadataErr error
 	spec.Target, targetErr = wire.Pack(f.Target)
 	_, spec.Compound = f.Function.(*value.List)
 	spec.Calls, callsErr = f.calls()
@@ -122,9 +117,8 @@ func (f *localFields) job() (*wire.Job, error) {
 	}
 	if value.Truthy(f.Returners) {
 		spec.Returners = &wire.Returners{Names: value.CommaList(f.Returners), Config: f.ReturnerConfig}
-		spec.Returners.Kwargs, returnersErr = wire.Pack(f.ReturnerKwargs)
 	}
-	return spec, errors.Join(targetErr, callsErr, metadataErr, returnersErr)
+	return spec, errors.Join(targetErr, callsErr, metadataErr)
 }
 
 func (f *localFields) calls() (calls []*wire.Call, _ error) {
@@ -163,6 +157,15 @@ func argList(arg value.Value) []value.Value {
 		return nil
 	}
 	return []value.Value{arg}
+}
+
+// parseFlags keeps a form's "false" from counting as true, as any other text does.
+func parseFlags(fields *value.Map, names ...string) {
+	for _, name := range names {
+		if text, ok := fields.Get(name).(value.String); ok {
+			fields.Set(name, yaml.ParseArg(string(text)))
+		}
+	}
 }
 
 func parseWords(args []value.Value) (parsed []value.Value) {

@@ -60,6 +60,14 @@ paths:
           description: The token has ended.
           content: {application/json: {schema: {$ref: '#/components/schemas/Return'}}}
         default: {$ref: '#/components/responses/Refused'}
+    get:
+      operationId: logoutByGet
+      summary: The same, as Rundeck asks for it.
+      responses:
+        '200':
+          description: The token has ended.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Return'}}}
+        default: {$ref: '#/components/responses/Refused'}
   /token:
     post:
       operationId: issueToken

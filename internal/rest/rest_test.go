@@ -17,7 +17,6 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/testenv"
 	"github.com/brine-cm/brine/internal/value"
@@ -85,6 +84,7 @@ func TestUnknownSettingIsWarnedAbout(t *testing.T) {
 
 func TestBadBodiesGetTheReason(t *testing.T) {
 	s, _ := masterless(t, "max_request_body_size: 20000")
+	s.master.ControlClient = busyMaster{}
 	aliases := "a0: &a0 [" + strings.Repeat("x", 1000) + "]\n"
 	for i := 1; i < 4; i++ {
 		aliases += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
@@ -109,7 +109,7 @@ func TestBadBodiesGetTheReason(t *testing.T) {
 		{jsonType, ping + `, "timeout": -1}`, 400, "negative"},
 		{jsonType, ping + `, "kwarg": [1]}`, 400, "kwarg must be a mapping"},
 		{jsonType, ping + `, "jid": "1"}`, 400, "jid"},
-		{jsonType, "\uFEFF" + ping + "}\r\n", 401, "give a username"},
+		{jsonType, "\uFEFF" + `{"client": "wheel"}` + "\r\n", 400, "Client disabled"},
 		{jsonType, strings.Repeat(" ", 20001), 413, "20000 bytes"},
 		{"text/plain", "hello", 400, "must be a mapping"},
 		{formType, "a=%zz", 400, "form cannot be read"},
@@ -118,7 +118,7 @@ func TestBadBodiesGetTheReason(t *testing.T) {
 		{yamlType, aliases, 413, "aliases"},
 		{"application/xml", "<a/>", 415, "send JSON"},
 	} {
-		want(t, ask(s, "POST", "/run", c.body, "Content-Type", c.contentType), c.status, c.reason)
+		want(t, ask(s, "POST", "/", c.body, tokenHeader, "t", "Content-Type", c.contentType), c.status, c.reason)
 	}
 }
 
@@ -253,8 +253,7 @@ func TestSlowClientsAreDropped(t *testing.T) {
 		"healthy": {events, "tick", true, 0},
 	} {
 		s, _ := masterless(t, "")
-		unused := s.master
-		s.master = &client.Client{ControlClient: busyMaster{}}
+		s.master.ControlClient = busyMaster{}
 		synctest.Test(t, func(t *testing.T) {
 			ours, theirs := net.Pipe()
 			listener := make(pipeListener, 1)
@@ -275,6 +274,5 @@ func TestSlowClientsAreDropped(t *testing.T) {
 			stop()
 			time.Sleep(2 * stopPatience)
 		})
-		s.master = unused
 	}
 }

@@ -11,35 +11,34 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
-// readCommands checks every command of the body before any is run. Each gets the fields that are fixed.
-func (x *exchange) readCommands(fixed *value.Map) (commands []command, given []credentials, err error) {
-	if given, err = x.readCredentials(); err != nil {
-		return nil, nil, err
-	}
-	for _, c := range given {
-		c.Others.Update(fixed)
-		next, err := x.parseCommand(c.Others)
-		if err != nil {
-			return nil, nil, err
+// runAll checks every command before it runs any.
+func (x *exchange) runAll(chunks []chunk, guestOf func(chunk) guest) (results []value.Value, err error) {
+	commands := make([]command, len(chunks))
+	for i, c := range chunks {
+		if commands[i], err = x.parseCommand(c.Fields); err != nil {
+			return nil, err
 		}
-		commands = append(commands, next)
 	}
-	return commands, given, nil
-}
-
-func (x *exchange) runBody(fixed *value.Map) (results []value.Value, _ error) {
-	commands, _, err := x.readCommands(fixed)
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range commands {
-		more, err := run(x, x.guest)
+	for i, run := range commands {
+		more, err := run(x, guestOf(chunks[i]))
 		if err != nil {
 			return nil, err
 		}
 		results = append(results, more...)
 	}
 	return results, nil
+}
+
+// runBody gives each command the fields that are fixed, and runs it for the holder of the token.
+func (x *exchange) runBody(fixed *value.Map) ([]value.Value, error) {
+	chunks, err := x.readChunks()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range chunks {
+		c.Fields.Update(fixed)
+	}
+	return x.runAll(chunks, func(chunk) guest { return x.guest })
 }
 
 func (x *exchange) runWithToken() error {
@@ -50,32 +49,27 @@ func (x *exchange) runWithToken() error {
 	return x.returns(results...)
 }
 
-// runWithCredentials checks every login before it runs anything.
+// runWithCredentials checks every login before it looks at any command.
 func (x *exchange) runWithCredentials() error {
-	commands, given, err := x.readCommands(nil)
+	chunks, err := x.readChunks()
 	if err != nil {
 		return err
 	}
 	guests := map[credentials]guest{}
-	for i := range given {
-		given[i].Others = nil
-		if _, known := guests[given[i]]; known {
+	for _, c := range chunks {
+		if _, known := guests[c.credentials]; known {
 			continue
 		}
-		g, leave, err := x.visit(given[i])
+		g, leave, err := x.visit(c.credentials)
 		if err != nil {
 			return err
 		}
 		defer leave()
-		guests[given[i]] = g
+		guests[c.credentials] = g
 	}
-	var results []value.Value
-	for i, run := range commands {
-		more, err := run(x, guests[given[i]])
-		if err != nil {
-			return err
-		}
-		results = append(results, more...)
+	results, err := x.runAll(chunks, func(c chunk) guest { return guests[c.credentials] })
+	if err != nil {
+		return err
 	}
 	return x.returns(results...)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/client"
-	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -94,25 +93,11 @@ func (s *server) checkAddress(r *http.Request, user string) error {
 }
 
 type credentials struct {
-	Username string     `arg:"username"`
-	Password string     `arg:"password"`
-	Eauth    string     `arg:"eauth"`
-	Token    string     `arg:"token"`
-	Expire   int        `arg:"token_expire"`
-	Others   *value.Map `arg:"**"`
-}
-
-// splitCredentials takes them out of a command, so that no job keeps them.
-func splitCredentials(fields *value.Map) (credentials, error) {
-	c, err := decl.Bind[credentials](value.Args{Named: fields})
-	if err != nil {
-		// The binder's message would show the value.
-		return c, malformed("username, password, eauth and token must each be one text, and token_expire a number")
-	}
-	if c.Others == nil {
-		c.Others = value.NewMap()
-	}
-	return c, nil
+	Username string `arg:"username"`
+	Password string `arg:"password"`
+	Eauth    string `arg:"eauth"`
+	Token    string `arg:"token"`
+	Expire   int    `arg:"token_expire"`
 }
 
 func (x *exchange) authenticate(c credentials) (*wire.Visitor, error) {
@@ -150,11 +135,11 @@ func (x *exchange) explainLogin() error {
 }
 
 func (x *exchange) login() error {
-	given, err := x.readCredentials()
+	chunks, err := x.readChunks()
 	if err != nil {
 		return err
 	}
-	visitor, err := x.authenticate(given[0])
+	visitor, err := x.authenticate(chunks[0].credentials)
 	if err != nil {
 		return err
 	}
@@ -166,13 +151,13 @@ func (x *exchange) login() error {
 }
 
 func (x *exchange) issueTokens() error {
-	given, err := x.readCredentials()
+	chunks, err := x.readChunks()
 	if err != nil {
 		return err
 	}
 	tokens := value.ListOf()
-	for _, c := range given {
-		visitor, err := x.authenticate(c)
+	for _, c := range chunks {
+		visitor, err := x.authenticate(c.credentials)
 		if err != nil {
 			return err
 		}

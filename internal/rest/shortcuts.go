@@ -99,23 +99,24 @@ func (x *exchange) showKeys() error {
 }
 
 func (x *exchange) generateKey() error {
-	given, err := x.readCredentials()
+	chunks, err := x.readChunks()
 	if err != nil {
 		return err
-	} else if len(given) > 1 {
+	} else if len(chunks) > 1 {
 		return malformed("ask for one key at a time")
 	}
-	g, leave, err := x.visit(given[0])
+	g, leave, err := x.visit(chunks[0].credentials)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	named := given[0].Others
+	named := chunks[0].Fields
 	mid, _ := named.Delete("mid")
 	if !value.Truthy(mid) {
 		return malformed("mid must name the minion")
 	}
 	named.Set("id_", mid)
+	parseFlags(named, "force")
 	pair, err := x.askMaster(g, "wheel", "key.gen_accept", named)
 	if err != nil {
 		return err
