@@ -1,9 +1,13 @@
 package console_test
 
 import (
+	"crypto/rand"
 	"flag"
+	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -13,7 +17,7 @@ import (
 
 func TestAnOperatorsDay(t *testing.T) {
 	testenv.NeedPrograms(t, "chromium")
-	b := startSite(t).openBrowser()
+	b := startSite(t, autoApply).openBrowser()
 	b.logIn("wrong")
 	b.await(usable(named("login-error")) + "?.innerText")
 	b.logIn(b.password)
@@ -75,15 +79,22 @@ var minions = flag.Int("minions", 10_000, "the size of BenchmarkFleetPage's flee
 // BenchmarkFleetPage times a fresh load of the fleet page, until a row has been painted.
 func BenchmarkFleetPage(bench *testing.B) {
 	testenv.NeedPrograms(bench, "chromium")
+	users, password := filepath.Join(bench.TempDir(), "users"), rand.Text()
+	testenv.Check(bench, os.WriteFile(users, []byte("admin:"+password), 0o600))
 	rig := testenv.Must(simulate.NewRig(bench.Context(), simulate.Setup{
 		Minions: simulate.Minions{Count: *minions, Prefix: "sim", ResultSize: 2000}, Binary: testenv.Must(os.Executable())(bench),
+		Settings: fmt.Sprintf("external_auth: {file: {^filename: %q, admin: ['.*']}}\n", users),
 	}))(bench)
 	bench.Cleanup(func() { testenv.Check(bench, rig.Close()) })
-	s := siteOf(bench, rig.Fleet)
-	testenv.Check(bench, s.Master.Stop()) // so that it reads the API's users
-	testenv.Check(bench, s.Start(s.ctx))
+	s, api := &site{rig.Fleet, bench, bench.Context(), password}, testenv.Must(rig.Fleet.AddAPI())(bench)
+	testenv.Check(bench, api.Start())
+	testenv.Check(bench, api.Await(s.ctx))
 	testenv.Check(bench, rig.Connect(s.ctx))
 	testenv.Check(bench, rig.Job(s.ctx, "state.apply"))
+
+	began := time.Now()
+	s.as("admin").want(200, "fleet", nil)
+	cold := time.Since(began) // the master has yet to unpack any grains
 
 	b := s.openBrowser()
 	// Waiting for two frames lets the first be painted. The page's clock starts with its navigation.
@@ -93,12 +104,12 @@ func BenchmarkFleetPage(bench *testing.B) {
 		testenv.Check(bench, chromedp.Do(b.tab, chromedp.Reload()))
 		return testenv.Must(chromedp.Run(b.tab, chromedp.Evaluate[float64](painted, chromedp.EvalAwaitPromise)))(bench)
 	}
-	b.await(`fetch("/login", {method: "POST", body: new URLSearchParams({eauth: "file", username: "admin", password: "` + s.password + `"})}).then(() => window.loggedIn = true)`)
-	b.await("window.loggedIn")
-	first, total := load(), 0.0
+	b.logIn(password)
+	b.await(usable(named("minion-row")))
+	total := 0.0
 	for bench.Loop() {
 		total += load()
 	}
-	bench.ReportMetric(first, "ms-first")
+	bench.ReportMetric(float64(cold.Milliseconds()), "ms-first-answer")
 	bench.ReportMetric(total/float64(bench.N), "ms-until-usable")
 }

@@ -13,7 +13,7 @@ import (
 type body = map[string]any
 
 func TestRoutes(t *testing.T) {
-	s := startSite(t)
+	s := startSite(t, autoApply)
 	for _, step := range []struct {
 		name  string
 		check func(*site)
@@ -23,6 +23,17 @@ func TestRoutes(t *testing.T) {
 	} {
 		t.Run(step.name, func(t *testing.T) { step.check(&site{s.Fleet, t, s.ctx, s.password}) })
 	}
+}
+
+func TestLastHighstateNeedsNoAutoApply(t *testing.T) {
+	s := startSite(t, "")
+	admin := s.as("admin")
+	s.write("salt/app.sls", "broken: test.fail_without_changes\n")
+	jid := strings.TrimPrefix(admin.run("web1", "state.apply", false), "jobs/")
+	admin.run("web1", "state.apply", true)
+	admin.run("web1", "state.single test.nop name=other", false)
+	admin.want(200, "rollout", nil, `"revision":0`)
+	admin.want(200, "minions/web1", nil, `"highstate_state":"failed","highstate_jid":"`+jid+`","revision":0,"verdict":""`, `"last_change":null`)
 }
 
 func checkRights(s *site) {

@@ -29,6 +29,8 @@ func TestMain(m *testing.M) {
 // markup would change the page, and ask the API for an image, if it were taken for HTML.
 const markup = `<img id=injected src=injected.png onerror=alert(1)><b>bold</b>`
 
+const autoApply = "auto_apply: {enabled: True, debounce_seconds: 0.1, batch_wait: 0}\n"
+
 // site is a real master with its API. "admin" may do anything, "web" may ping web1, and "idle" may only use one runner.
 type site struct {
 	*localfleet.Fleet
@@ -37,23 +39,20 @@ type site struct {
 	password string
 }
 
-func siteOf(t testing.TB, fleet *localfleet.Fleet) *site {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // only ends a test that would hang
-	t.Cleanup(cancel)
-	testenv.Must(fleet.AddAPI())(t)
-	return &site{fleet, t, ctx, testenv.Must(fleet.SetUsers(map[string]string{
-		"admin": localfleet.AllRights, "web": `[{web1: [test.ping]}]`, "idle": `[{'@runner': [test.arg]}]`,
-	}))(t)}
-}
-
 // startSite has web1 and web2, which have run a highstate, and new1, whose key is pending.
-func startSite(t *testing.T) *site {
+func startSite(t *testing.T, settings string) *site {
 	t.Parallel()
 	fleet := testenv.Must(localfleet.New(testenv.Must(os.Executable())(t)))(t)
 	t.Cleanup(func() { testenv.Check(t, fleet.Close()) })
-	s := siteOf(t, fleet)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // only ends a test that would hang
+	t.Cleanup(cancel)
+	testenv.Must(fleet.AddAPI())(t)
+	s := &site{fleet, t, ctx, testenv.Must(fleet.SetUsers(map[string]string{
+		"admin": localfleet.AllRights, "web": `[{web1: [test.ping]}]`, "idle": `[{'@runner': [test.arg]}]`,
+	}))(t)}
+	s.write("master/master.d/without-clients.conf", "netapi_enable_clients: []\n")
 	s.write("master/autosign", "web*\n")
-	s.write("master/master.d/site.conf", "auto_accept: False\nautosign_file: $DIR/master/autosign\nauto_apply: {enabled: True, debounce_seconds: 0.1, batch_wait: 0}\n")
+	s.write("master/master.d/site.conf", "auto_accept: False\nautosign_file: $DIR/master/autosign\n"+settings)
 	s.write("salt/top.sls", "base: {'*': [app]}\n")
 	s.write("salt/app.sls", "conf: {file.managed: [{name: '$DIR/{{ grains.id }}.conf'}, {contents: first}]}\n")
 	for _, id := range []string{"web1", "web2"} {
