@@ -31,7 +31,7 @@ export function notFound(reason) {
 export function problem(error, retry) {
   const reason = sentence(error.message);
   if (error.status === 403) return notAllowed(`${error.message}.`); // as it is, since it may start with a name
-  if (error.status === 404) return notFound(`${reason} It may have been removed, or be outside what you may see.`);
+  if (error.status === 404) return notFound(`${reason} It may have been removed, or the address may be wrong.`);
   return h("div.card", empty("alert", "This page could not be loaded",
     [reason, " If it goes on, run ", h("code", "brine doctor"), " on the master."],
     h("button.button", { onclick: retry }, icon("retry"), "Try again")));

@@ -33,7 +33,7 @@ export function jobPage({ signal, id }) {
     patch(head, pageHead([job.fun, job.dry_run && badge("would_change", "Dry run")], `Job ${job.jid}`));
     patch(content,
       summary(job),
-      job.groups.map((group, i) => groupCard(group, i < OPEN_GROUPS, fold)),
+      job.groups.map((group, i) => groupCard(group, i < OPEN_GROUPS && (job.groups.length === 1 || !changedNothing(group)), fold)),
       job.omitted > 0 && banner("warn", `The results of ${count(job.omitted, "minion")} are left out. For all of them, run `,
         h("code", `salt-run jobs.lookup_jid ${job.jid}`), "."));
   }
@@ -52,6 +52,10 @@ function summary(job) {
       Progress: job.running ? status("running") : "Ended",
     }),
     h("div.progress", { role: "status" }, bar(job.counts), tally(job.counts)));
+}
+
+function changedNothing({ states }) {
+  return states.length > 0 && states.every(({ result }) => result === "unchanged");
 }
 
 function groupCard(group, startsOpen, fold) {
