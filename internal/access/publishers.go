@@ -40,10 +40,10 @@ func ParsePublishers(c *config.Master) (p Publishers, faults error) {
 	return p, faults
 }
 
-// names reports whether an expression, which is a glob or a regular expression, is for a name.
+// names reports whether an expression, which is a glob or a regular expression, is for a name. A dot alone is only a dot.
 func names(expr, name string) bool {
 	re, err := parsePattern(value.String(expr))
-	return glob.Match(expr, name) || err == nil && re.matches(name)
+	return glob.Match(expr, name) || err == nil && strings.ContainsAny(expr, `*+?|()[]^$\`) && re.matches(name)
 }
 
 // Grant returns what a user, given by name or number, may run.

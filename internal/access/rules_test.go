@@ -74,3 +74,9 @@ func TestAGuestSeesOnlyTheEventsOfTheirMinions(t *testing.T) {
 		}
 	}
 }
+
+func TestADotInANameIsNoWildcard(t *testing.T) {
+	if names("j.doe", "jxdoe") || !names("j.doe", "j.doe") || !names("j.*", "jxdoe") || !names("adm*", "admin") {
+		t.Error("a name, a regular expression or a glob is misread")
+	}
+}
