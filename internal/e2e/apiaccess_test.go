@@ -74,8 +74,8 @@ func routeAttempts() []attempt {
 		{post + "run", "", `{"tgt": "*", "command": "test.ping"}`, fullInConsole, "test.ping"},
 		{post + "run", "", `{"tgt": "web1", "command": "test.true"}`, fullInConsole, "test.true"},
 
-		{"POST /logout", "", "", users, ""},                // last, because it ends the token
-		{"GET /logout", "", "", [3]int{401, 401, 401}, ""}, // the token has ended
+		{"POST /logout", "", "", users, ""},
+		{"GET /logout", "", "", users, ""},
 	}
 }
 
@@ -171,9 +171,12 @@ func TestEveryRouteAndClientAsEveryUser(t *testing.T) {
 			if u.name != "olga" && status < 300 {
 				reply.lacks("db1")
 			}
+			if path == "/logout" && status < 300 {
+				u.want(http.StatusUnauthorized, "GET", "/jobs", "")
+				users[i] = u.loggedIn("")
+			}
 		}
 	}
-	users[2].want(http.StatusUnauthorized, "GET", "/jobs", "")
 }
 
 func TestLimitedUserSeesOnlyTheirMinions(t *testing.T) {
