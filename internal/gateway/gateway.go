@@ -100,10 +100,7 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 	return server, nil
 }
 
-type (
-	peerKey      struct{}
-	interruptKey struct{}
-)
+type peerKey struct{}
 
 // admit is the one gate. It runs before any of a request's body is read.
 func (g *gateway) admit(ctx context.Context, info *tap.Info) (context.Context, error) {
@@ -123,13 +120,7 @@ func (g *gateway) admit(ctx context.Context, info *tap.Info) (context.Context, e
 			return nil, withCode(ledger.ErrNotAccepted)
 		}
 	}
-	ctx = context.WithValue(ctx, peerKey{}, peer)
-	if info.FullMethodName == wire.Fleet_Session_FullMethodName {
-		// Only the context that is made here can unblock the stream's reader.
-		session, interrupt := context.WithCancelCause(ctx)
-		ctx = context.WithValue(session, interruptKey{}, interrupt)
-	}
-	return ctx, nil
+	return context.WithValue(ctx, peerKey{}, peer), nil
 }
 
 func peerOf(ctx context.Context) identity.Peer { return ctx.Value(peerKey{}).(identity.Peer) }
@@ -150,8 +141,18 @@ func withCode(err error) error {
 // Session serves wire.FleetServer.
 func (g *gateway) Session(stream grpc.BidiStreamingServer[wire.Up, wire.Down]) error {
 	peer := peerOf(stream.Context())
-	interrupt := stream.Context().Value(interruptKey{}).(context.CancelCauseFunc)
-	return g.Dispatcher.Serve(stream.Context(), interrupt, peer, pacedSession{stream, g.shareOf(peer.ID)})
+	// Nothing else ends a stream with a reason while its handler is reading it.
+	transport, ok := grpc.ServerTransportStreamFromContext(stream.Context()).(interface{ WriteStatus(*status.Status) error })
+	if !ok {
+		return errors.New("this build's gRPC cannot end a stream that is being read")
+	}
+	ctx, cancel := context.WithCancelCause(stream.Context())
+	defer cancel(nil)
+	end := func(cause error) {
+		cancel(cause)
+		_ = transport.WriteStatus(status.Convert(withCode(cause))) // it fails only if the stream has gone
+	}
+	return g.Dispatcher.Serve(ctx, end, peer, pacedSession{stream, g.shareOf(peer.ID)})
 }
 
 // Describe serves wire.FleetServer.

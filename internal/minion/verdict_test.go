@@ -52,7 +52,7 @@ func TestRefusedJobIsNotRunWhenOfferedAgain(t *testing.T) {
 		if c.daemon.book.Has(key) {
 			t.Errorf("a job that was refused as %s has begun", want)
 		}
-		testenv.Check(t, c.reportJob(t.Context(), key))
+		testenv.Check(t, c.reportJob(t.Context(), key, true))
 		if got := stream.messages[0].GetReturn().GetResult().Outcome().State; got != want {
 			t.Errorf("the job was reported as %q, want %s", got, want)
 		}
@@ -62,7 +62,7 @@ func TestRefusedJobIsNotRunWhenOfferedAgain(t *testing.T) {
 func TestNothingPilesUpForAMasterThatIsDown(t *testing.T) {
 	c, _ := newConversation(t)
 	c.mark(journal.Key{Ledger: "L2", JID: job.NextID(time.Now(), "")})
-	if dirty := c.takeDirty(); len(dirty) > 0 {
+	if dirty := c.dirty.take(); len(dirty) > 0 {
 		t.Errorf("the session kept %v", dirty)
 	}
 }
