@@ -94,8 +94,7 @@ func (s *systems) list(book *ledger.Ledger) ([]system, error) {
 	for i, facts := range accepted {
 		one := s.known[facts.Minion]
 		if sum := crc64.Checksum(facts.Grains, table); stale && sum != one.grainsSum {
-			grains, _ := wire.Readable(facts.Grains).(*value.Map)
-			one = system{name: systemName(grains), grainsSum: sum}
+			one = system{name: systemName(wire.Texts(facts.Grains, "os", "osrelease")...), grainsSum: sum}
 		}
 		one.minion = facts.Minion
 		all[i], known[facts.Minion] = one, one
@@ -104,8 +103,8 @@ func (s *systems) list(book *ledger.Ledger) ([]system, error) {
 	return all, nil
 }
 
-func systemName(grains *value.Map) string {
-	name, _ := cut(strings.TrimSpace(grains.Text("os")+" "+grains.Text("osrelease")), maxSystemName)
+func systemName(parts ...string) string {
+	name, _ := cut(strings.TrimSpace(strings.Join(parts, " ")), maxSystemName)
 	return strings.Clone(name)
 }
 
@@ -138,7 +137,7 @@ func (v *views) minion(ctx context.Context, h decl.Reader, a minionArgs) (value.
 	facts, err1 := v.Roster.Minion(a.Minion)
 	history, err2 := v.Ledger.JobsOf(a.Minion, minionJobs)
 	why, err3 := ask(ctx, h, "auto_apply.why", value.String(a.Minion))
-	err4 := v.auto.Inspect(ctx, func(s *rollout.Step) { row = rowOf(s, a.Minion, systemName(facts.Grains)) })
+	err4 := v.auto.Inspect(ctx, func(s *rollout.Step) { row = rowOf(s, a.Minion, systemName(facts.Grains.Text("os"), facts.Grains.Text("osrelease"))) })
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
 		return nil, err
 	}

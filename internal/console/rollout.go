@@ -16,7 +16,7 @@ const recentRevisions = 10
 
 // ask calls another runner, whose answer is yet to be filtered.
 func ask(ctx context.Context, h decl.Reader, function string, args ...value.Value) (*value.Map, error) {
-	result, err := h.Env.Call(ctx, decl.FromCommandLine, function, value.Positional(args...))
+	result, err := h.Call(ctx, decl.FromCommandLine, function, value.Positional(args...))
 	answer, _ := result.Value.(*value.Map)
 	return answer, err
 }

@@ -118,7 +118,8 @@ func checkRequests(s *site) {
 	} {
 		request := testenv.Must(http.NewRequestWithContext(s.ctx, http.MethodPost, s.url("/console/api/rollout/pause"), strings.NewReader("{}")))(s.t)
 		request.Header = header
-		response := testenv.Must(admin.http.Do(request))(s.t)
+		response, err := admin.http.Do(request)
+		testenv.Check(s.t, err)
 		if response.Body.Close(); response.StatusCode != want {
 			s.t.Errorf("%v gives %d, want %d", header, response.StatusCode, want)
 		}

@@ -99,7 +99,8 @@ func (u user) send(path string, body map[string]any) (status int, text string) {
 	}
 	request := testenv.Must(http.NewRequestWithContext(u.ctx, method, u.url(path), strings.NewReader(encoded)))(u.t)
 	request.Header.Set("Content-Type", "application/json")
-	response := testenv.Must(u.http.Do(request))(u.t)
+	response, err := u.http.Do(request)
+	testenv.Check(u.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(testenv.Must(io.ReadAll(response.Body))(u.t))
 }

@@ -68,7 +68,8 @@ func TestDemoKeepsAFleetOnWhichItsCommandsWork(t *testing.T) {
 	if invitation == nil {
 		t.Fatalf("there is no login in:\n%s", text)
 	}
-	login := testenv.Must(http.PostForm(invitation[1]+"/login", url.Values{"eauth": {"file"}, "username": {invitation[2]}, "password": {invitation[3]}}))(t)
+	login, err := http.PostForm(invitation[1]+"/login", url.Values{"eauth": {"file"}, "username": {invitation[2]}, "password": {invitation[3]}})
+	testenv.Check(t, err)
 	if login.Body.Close(); login.StatusCode != http.StatusOK {
 		t.Errorf("the printed login gets %s", login.Status)
 	}

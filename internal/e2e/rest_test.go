@@ -48,7 +48,7 @@ func startRESTFleet(t *testing.T, block string, minions ...string) *restFleet {
 }
 
 // try takes a request line such as "GET /jobs", and headers as they are sent.
-func (f *restFleet) try(line, body string, headers ...string) (*http.Response, error) {
+func (f *restFleet) try(line, body string, headers ...string) (answer, error) {
 	method, path, _ := strings.Cut(line, " ")
 	request := testenv.Must(http.NewRequestWithContext(f.ctx, method, f.url+path, strings.NewReader(body)))(f.t)
 	for _, header := range headers {
@@ -59,10 +59,13 @@ func (f *restFleet) try(line, body string, headers ...string) (*http.Response, e
 	if err == nil {
 		f.t.Cleanup(func() { reply.Body.Close() })
 	}
-	return reply, err
+	return answer{reply}, err
 }
 
-func (f *restFleet) begin(status int, line, body string, headers ...string) *http.Response {
+// answer is a response whose body is closed when the test ends.
+type answer struct{ *http.Response }
+
+func (f *restFleet) begin(status int, line, body string, headers ...string) answer {
 	f.t.Helper()
 	reply := testenv.Must(f.try(line, body, headers...))(f.t)
 	if reply.StatusCode != status {

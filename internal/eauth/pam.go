@@ -89,10 +89,10 @@ func systemAccount(ctx context.Context, name string) (Account, error) {
 		}
 		answers = append(answers, strings.TrimSuffix(string(out), "\x00"))
 	}
-	switch uid, spelling, groups := answers[0], answers[1], answers[2]; {
-	case uid == "0":
+	switch uid, spelling, groups := answers[0], answers[1], answers[2]; uid {
+	case "0":
 		return Account{}, ErrRefused
-	case uid == "":
+	case "":
 		return Account{}, nil
 	default:
 		return Account{Name: spelledAs(name, spelling), Groups: strings.Split(groups, "\x00")}, nil

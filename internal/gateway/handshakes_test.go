@@ -3,6 +3,7 @@ package gateway
 import (
 	"crypto/ed25519"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -56,7 +57,7 @@ func TestSilentAndStalledPeersKeepNobodyOut(t *testing.T) {
 		if waited := time.Since(began); waited != 5*slotPatience {
 			t.Errorf("waited %v behind 10 stalled peers and 2 slots", waited)
 		}
-		if _, err := silent.Read(make([]byte, 1)); err != io.EOF || time.Since(began) != silenceLimit {
+		if _, err := silent.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || time.Since(began) != silenceLimit {
 			t.Errorf("a silent peer got %v after %v", err, time.Since(began))
 		}
 	})

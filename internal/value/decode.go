@@ -11,7 +11,7 @@ import (
 )
 
 // A container starts with room for at most this many items, whatever it claims to hold.
-const maxReserved = 16
+const maxReserved = 256
 
 var errUnsupported = errors.New("unsupported item")
 
@@ -27,6 +27,51 @@ func Decode(data []byte) (Value, error) {
 		return nil, fmt.Errorf("cannot decode a value at byte %d: %w", len(data)-len(d.rest), err)
 	}
 	return v, nil
+}
+
+// DecodeTexts finds some keys' texts in an encoded map, and builds nothing else. What is missing or is not text is "".
+func DecodeTexts(data []byte, keys ...string) []string {
+	d, texts := decoder{rest: data}, make([]string, len(keys))
+	first, n, err := d.head()
+	for ; err == nil && first&majorMask == majorMap && n > 0; n-- {
+		var key, text []byte
+		if key, err = d.skip(); err == nil {
+			text, err = d.skip()
+		}
+		for i := range keys {
+			if keys[i] == string(key) && utf8.Valid(text) {
+				texts[i] = string(text)
+			}
+		}
+	}
+	return texts
+}
+
+// skip passes over one item, and returns its content if it is text.
+func (d *decoder) skip() (text []byte, _ error) {
+	for left, outermost := uint64(1), true; left > 0; left, outermost = left-1, false {
+		first, n, err := d.head()
+		switch major := first & majorMask; {
+		case err != nil:
+		case major == majorText && outermost:
+			text, err = d.take(n)
+		case major == majorText || major == majorBytes:
+			_, err = d.take(n)
+		case major == majorTag:
+			left++
+		case major != majorArray && major != majorMap:
+		case n > uint64(len(d.rest)):
+			err = io.ErrUnexpectedEOF
+		case major == majorArray:
+			left += n
+		default:
+			left += 2 * n
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return text, nil
 }
 
 type decoder struct{ rest []byte }

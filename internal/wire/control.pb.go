@@ -562,6 +562,7 @@ func (x *RunRequest) GetAsync() bool {
 }
 
 // A function that only reads is answered at once. Any other becomes a job to follow.
+// With both a jid and a result, the result is the one to use: it holds what the job's record must not.
 type RunReply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Jid           string                 `protobuf:"bytes,1,opt,name=jid,proto3" json:"jid,omitempty"`

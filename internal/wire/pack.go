@@ -49,6 +49,23 @@ func UnpackWithin(packed []byte, limit int) (value.Value, error) {
 	if len(packed) == 0 {
 		return nil, nil
 	}
+	data, err := expand(packed, limit)
+	if err != nil {
+		return nil, err
+	}
+	return value.Decode(data)
+}
+
+// Texts is value.DecodeTexts for a packed map. One that cannot be read has none.
+func Texts(packed []byte, keys ...string) []string {
+	var data []byte
+	if len(packed) > 0 {
+		data, _ = expand(packed, MaxUnpacked)
+	}
+	return value.DecodeTexts(data, keys...)
+}
+
+func expand(packed []byte, limit int) ([]byte, error) {
 	data, size := packed[1:], len(packed)-1
 	var err error
 	switch packed[0] {
@@ -66,7 +83,7 @@ func UnpackWithin(packed []byte, limit int) (value.Value, error) {
 	if size > limit {
 		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, size, limit)
 	}
-	return value.Decode(data)
+	return data, nil
 }
 
 // UnpackMap is UnpackWithin for a map. Nothing unpacks to a nil map.
