@@ -137,7 +137,9 @@ func (v *views) minion(ctx context.Context, h decl.Reader, a minionArgs) (value.
 	facts, err1 := v.Roster.Minion(a.Minion)
 	history, err2 := v.Ledger.JobsOf(a.Minion, minionJobs)
 	why, err3 := ask(ctx, h, "auto_apply.why", value.String(a.Minion))
-	err4 := v.auto.Inspect(ctx, func(s *rollout.Step) { row = rowOf(s, a.Minion, systemName(facts.Grains.Text("os"), facts.Grains.Text("osrelease"))) })
+	err4 := v.auto.Inspect(ctx, func(s *rollout.Step) {
+		row = rowOf(s, a.Minion, systemName(facts.Grains.Text("os"), facts.Grains.Text("osrelease")))
+	})
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
 		return nil, err
 	}
