@@ -106,7 +106,7 @@ func (l *Logins) lifetime(account eauth.Account, askedSeconds int64) time.Durati
 	const longest = 100 * 365 * 24 * time.Hour
 	asked := time.Duration(min(max(askedSeconds, 0), int64(longest.Seconds()))) * time.Second
 	byBackend, _ := l.config.TokenExpireOverride.(*value.Map)
-	if l.config.TokenExpireOverride != value.Bool(true) && !slices.Contains(listOf(byBackend.Get(account.Backend)), value.Value(value.String(account.Name))) {
+	if l.config.TokenExpireOverride != value.Bool(true) && !slices.Contains(value.Listed(byBackend.Get(account.Backend)), value.Value(value.String(account.Name))) {
 		asked = min(asked, l.config.TokenExpire)
 	}
 	return cmp.Or(asked, l.config.TokenExpire)
@@ -131,8 +131,8 @@ func (l *Logins) describe(login ledger.Login) (*wire.Visitor, Grant, error) {
 	if err != nil {
 		return nil, Grant{}, err
 	}
-	account := eauth.Account{Backend: stored.Text("eauth"), Name: stored.Text("name"), Granted: listOf(stored.Get("granted"))}
-	for _, group := range listOf(stored.Get("groups")) {
+	account := eauth.Account{Backend: stored.Text("eauth"), Name: stored.Text("name"), Granted: value.Listed(stored.Get("granted"))}
+	for _, group := range value.Listed(stored.Get("groups")) {
 		account.Groups = append(account.Groups, value.Str(group))
 	}
 	listed := value.ListOf(l.backends.Rules(account)...)

@@ -33,7 +33,7 @@ func ParsePublishers(c *config.Master) (p Publishers, faults error) {
 		if into == nil {
 			return p, c.Errorf("publisher_acl_blacklist", "holds users and modules, but not %s", part)
 		}
-		for _, item := range listOf(list) {
+		for _, item := range value.Listed(list) {
 			*into = append(*into, value.Str(item))
 		}
 	}

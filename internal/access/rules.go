@@ -49,7 +49,7 @@ func (p pattern) matches(text string) bool {
 
 // ParseRules reads a list whose items are functions, or targets with their functions.
 func ParseRules(list value.Value) (rules Rules, _ error) {
-	for _, item := range listOf(list) {
+	for _, item := range value.Listed(list) {
 		limited, isMap := item.(*value.Map)
 		switch name, isText := item.(value.String); {
 		case isText && strings.HasPrefix(string(name), "@"):
@@ -71,15 +71,8 @@ func ParseRules(list value.Value) (rules Rules, _ error) {
 	return rules, nil
 }
 
-func listOf(v value.Value) []value.Value {
-	if items, ok := value.Items(v); ok || v == nil {
-		return items
-	}
-	return []value.Value{v}
-}
-
 func parseCalls(list value.Value) (calls []callRule, _ error) {
-	for _, item := range listOf(list) {
+	for _, item := range value.Listed(list) {
 		limited, isMap := item.(*value.Map)
 		if name, isText := item.(value.String); isText {
 			limited = value.MapOf(string(name), nil)
@@ -111,7 +104,7 @@ func parseCall(function string, limits value.Value) (call callRule, faults error
 	for part, patterns := range parts.Fields() {
 		switch named, isMap := patterns.(*value.Map); {
 		case part == "args" && !isMap:
-			for _, item := range listOf(patterns) {
+			for _, item := range value.Listed(patterns) {
 				call.positional = append(call.positional, parse(item))
 			}
 		case part == "kwargs" && (isMap || patterns == nil):

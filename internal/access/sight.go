@@ -35,7 +35,7 @@ func ShowsEvent(s *runner.Sight, tag string, data *value.Map) bool {
 	case data.Has("id"): // which the master has set, if the event is a minion's
 		return s.Sees(data.Text("id"))
 	case area[0] == "salt" && area[1] == "job":
-		seen := slices.DeleteFunc(slices.Clone(listOf(data.Get("minions"))), func(id value.Value) bool { return !s.Sees(value.Str(id)) })
+		seen := slices.DeleteFunc(slices.Clone(value.Listed(data.Get("minions"))), func(id value.Value) bool { return !s.Sees(value.Str(id)) })
 		data.Update(value.MapOf("minions", value.ListOf(seen...), "missing", value.ListOf()))
 		return len(seen) > 0
 	}
