@@ -31,6 +31,7 @@ import (
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/testenv"
 	"github.com/brine-cm/brine/internal/value"
+	"github.com/brine-cm/brine/internal/wire"
 )
 
 const (
@@ -144,13 +145,14 @@ func (f *largeFleet) populate() {
 	}
 	common := readset.Summarise(shared) // once, because it would take most of the benchmark's time
 	commonKeys := slices.Collect(slices.Chunk(common.GetFiles(), 4))
+	grains, pillar := testenv.Must(wire.Pack(data.Grains))(f.b), roster.Served{Packed: testenv.Must(wire.Pack(value.NewMap()))(f.b)}
 	var enrolments errgroup.Group
 	enrolments.SetLimit(500)
 	for i := range scaleMinions {
 		peer := identity.Peer{ID: fmt.Sprint("m", i), Key: fmt.Appendf(nil, "%*d", ed25519.PublicKeySize, i)}
 		enrolments.Go(func() error {
 			_, err := f.Ledger.Enrol(ctx, peer, identity.Accepted, scaleMinions)
-			return errors.Join(err, f.Roster.Remember(ctx, peer, data.Grains, value.NewMap()))
+			return errors.Join(err, f.Roster.Remember(ctx, peer, grains, pillar))
 		})
 	}
 	testenv.Check(f.b, enrolments.Wait())

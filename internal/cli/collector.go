@@ -11,8 +11,8 @@ import (
 // Go lets garbage grow to the size of all that is in use. A large master, whose memory is mostly
 // idle connections, keeps it to this many bytes, or to this percentage if that is more.
 const (
-	maxGarbage        = 64 << 20
-	minGarbagePercent = 14
+	maxGarbage        = 80 << 20
+	minGarbagePercent = 17
 )
 
 // boundGarbage adjusts the collector until ctx ends, unless the operator has set it.

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/roster"
+	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -25,9 +26,9 @@ const (
 // GetPillar serves wire.FleetServer.
 func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.PillarReply, error) {
 	peer := peerOf(ctx)
-	grains, err := wire.UnpackMap(r.GetGrains(), roster.MaxGrains)
-	if err != nil || grains == nil {
-		return nil, fmt.Errorf("the grains cannot be used: %w", cmp.Or(err, errors.New("there are none")))
+	grains, packedGrains, err := grainsOf(peer.ID, r.GetGrains())
+	if err != nil {
+		return nil, fmt.Errorf("the grains cannot be used: %w", err)
 	}
 	override, err := wire.UnpackMap(r.GetOverride(), maxOverride)
 	if err != nil {
@@ -41,12 +42,25 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 	}
 	pillar, err := g.Roster.ServePillar(ctx, snapshot, peer.ID, grains, request)
 	if err == nil && r.GetRefresh() {
-		err = g.Roster.RememberServed(ctx, peer, grains, pillar)
+		err = g.Roster.Remember(ctx, peer, packedGrains, pillar)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &wire.PillarReply{Pillar: pillar.Packed, Secrets: wire.SecretBytes(pillar.Secrets)}, nil
+}
+
+// grainsOf unpacks what a minion sent. It packs them again only if they hold another id than the minion's, or padding.
+func grainsOf(minion string, packed []byte) (*value.Map, []byte, error) {
+	grains, err := wire.UnpackMap(packed, roster.MaxGrains)
+	if err != nil || grains == nil {
+		return nil, nil, cmp.Or(err, errors.New("there are none"))
+	}
+	if id, _ := grains.Get("id").(value.String); string(id) != minion || len(packed) > roster.MaxGrains {
+		grains.Set("id", value.String(minion))
+		packed, err = wire.Pack(grains)
+	}
+	return grains, packed, err
 }
 
 // GetTops serves wire.FleetServer.

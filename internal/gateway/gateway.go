@@ -86,6 +86,7 @@ func NewServer(s Services, cluster ed25519.PrivateKey) (*grpc.Server, error) {
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.MaxConcurrentStreams(maxStreams),
 		grpc.MaxHeaderListSize(maxHeaders),
+		grpc.HeaderTableSize(0), // a table would last as long as its connection, which makes few calls
 		grpc.MaxRecvMsgSize(wire.MaxMessage),
 		grpc.WriteBufferSize(bufferSize),
 		grpc.ReadBufferSize(0), // TLS has its own

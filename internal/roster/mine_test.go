@@ -30,7 +30,7 @@ func addOwner(t testing.TB, r *Roster, id string, grains *value.Map, card, allow
 	peer := identity.Peer{ID: id, Key: []byte(id)}
 	_, err := r.ledger.Enrol(t.Context(), peer, identity.Accepted, 0)
 	if err == nil && grains != nil {
-		err = r.Remember(t.Context(), peer, grains, value.MapOf("secret", "of-"+id))
+		err = r.Remember(t.Context(), peer, testenv.Must(wire.Pack(grains))(t), Served{Packed: testenv.Must(wire.Pack(value.MapOf("secret", "of-"+id)))(t)})
 	}
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@
 package roster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -118,27 +119,26 @@ func (r *Roster) open(facts ledger.Facts) target.Minion {
 
 func pillarLabel(minion string) string { return "pillar/" + minion }
 
-// Remember stores the grains and pillar that a minion is targeted by. A pillar
+// Remember stores the packed grains and the pillar that a minion is targeted by. A pillar
 // with errors is stored as unknown, because a part of it could match wrongly.
-func (r *Roster) Remember(ctx context.Context, peer identity.Peer, grains, pillar *value.Map) error {
-	packed, err := wire.Pack(pillar)
+func (r *Roster) Remember(ctx context.Context, peer identity.Peer, grains []byte, pillar Served) error {
+	before, err := r.ledger.FactsOf(peer.ID)
 	if err != nil {
-		return err
-	}
-	return r.RememberServed(ctx, peer, grains, Served{Packed: packed, Failed: pillar.Has("_errors")})
-}
-
-// RememberServed is Remember for a pillar that is packed already.
-func (r *Roster) RememberServed(ctx context.Context, peer identity.Peer, grains *value.Map, pillar Served) error {
-	packedGrains, err1 := wire.Pack(grains)
-	before, err2 := r.Grains(peer.ID)
-	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
 	var sealed []byte
 	if !pillar.Failed {
 		sealed = r.sealer.Seal(pillarLabel(peer.ID), pillar.Packed)
 	}
-	changed := before != nil && !value.Equal(readset.SteadyGrains(before), readset.SteadyGrains(grains))
-	return r.ledger.SetFacts(ctx, peer, packedGrains, sealed, changed)
+	return r.ledger.SetFacts(ctx, peer, grains, sealed, grainsChanged(before.Grains, grains))
+}
+
+// grainsChanged is false for a minion's first grains, and for the first after those that cannot be read.
+func grainsChanged(before, after []byte) bool {
+	if before == nil || bytes.Equal(before, after) {
+		return false
+	}
+	was, _ := wire.UnpackMap(before, wire.MaxUnpacked)
+	now, _ := wire.UnpackMap(after, wire.MaxUnpacked)
+	return was != nil && !value.Equal(readset.SteadyGrains(was), readset.SteadyGrains(now))
 }

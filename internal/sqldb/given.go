@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -26,6 +27,7 @@ func NewGiven(columns string) *Given {
 
 // Add appends a row.
 func (g *Given) Add(row ...any) {
+	g.cells = withRoom(g.cells, len(row))
 	for _, cell := range row {
 		plain, err := driver.DefaultParameterConverter.ConvertValue(cell)
 		if err != nil || len(row) != len(g.names) {
@@ -33,6 +35,14 @@ func (g *Given) Add(row ...any) {
 		}
 		g.cells = append(g.cells, plain)
 	}
+}
+
+// withRoom doubles a slice that is full. By itself append grows a long one by a quarter, and leaves four times the garbage.
+func withRoom[T any](items []T, more int) []T {
+	if len(items)+more <= cap(items) {
+		return items
+	}
+	return slices.Grow(items, max(more, len(items)))
 }
 
 func (g *Given) with(source string) string {
@@ -85,21 +95,44 @@ func (sqlite) parts(g *Given) iter.Seq2[string, []any] {
 	}
 }
 
-// parts gives all the rows at once, as one array for each column.
+// parts gives all the rows at once, as one array for each column. The server fills a column that holds one value.
 func (p *postgres) parts(g *Given) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {
 		if len(g.cells) == 0 {
 			return
 		}
 		cells, width := p.arguments(g.cells), len(g.names)
-		arrays, params := make([]any, width), make([]string, width)
+		rows := len(cells) / width
+		args, arrays := make([]any, width, width+1), make([]string, width)
 		for i, kind := range g.types {
-			column := make([]any, len(cells)/width)
+			kind = strings.Replace(kind, "BLOB", "BYTEA", 1)
+			if rows >= manyRows && isUniform(cells[i:], width) {
+				args = append(args[:width], rows)
+				args[i], arrays[i] = cells[i], fmt.Sprintf("array_fill($%d::%s, ARRAY[$%d::INT])", i+1, kind, width+1)
+				continue
+			}
+			column := make([]any, rows)
 			for row := range column {
 				column[row] = cells[row*width+i]
 			}
-			arrays[i], params[i] = column, fmt.Sprintf("$%d::%s[]", i+1, strings.Replace(kind, "BLOB", "BYTEA", 1))
+			args[i], arrays[i] = column, fmt.Sprintf("$%d::%s[]", i+1, kind)
 		}
-		yield(g.with("SELECT * FROM unnest("+strings.Join(params, ", ")+")"), arrays)
+		yield(g.with("SELECT * FROM unnest("+strings.Join(arrays, ", ")+")"), args)
 	}
+}
+
+// Fewer rows than this are not worth another statement to prepare.
+const manyRows = 32
+
+// isUniform reports whether the first cell is the same as every one that is a whole number of steps on.
+func isUniform(cells []any, step int) bool {
+	if _, incomparable := cells[0].([]byte); incomparable {
+		return false
+	}
+	for i := step; i < len(cells); i += step {
+		if cells[i] != cells[0] {
+			return false
+		}
+	}
+	return true
 }

@@ -210,11 +210,10 @@ func All[T any](r Reader, query string, args []any, columns func(*T) []any) (all
 		}
 		defer rows.Close()
 		for rows.Next() {
-			var row T
-			if err := rows.Scan(columns(&row)...); err != nil {
+			all = append(withRoom(all, 1), *new(T))
+			if err := rows.Scan(columns(&all[len(all)-1])...); err != nil {
 				return err
 			}
-			all = append(all, row)
 		}
 		return rows.Err()
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -40,6 +41,34 @@ func TestFailedWriteLeavesItsGroupAlone(t *testing.T) {
 	t.Run("postgres", func(t *testing.T) {
 		testFailedWrite(t, testenv.Must(OpenPostgres(t.Context(), testenv.NeedPostgres(t).Connection(), time.Minute, migrations(false)))(t), "unique")
 	})
+}
+
+func TestGivenRowsComeBackAsTheyWere(t *testing.T) {
+	type row struct {
+		number, same int64
+		text         string
+		flag, absent bool
+		data         []byte
+	}
+	lite := testenv.Must(Open(t.Context(), filepath.Join(t.TempDir(), "db"), migrations(false)))(t)
+	defer lite.Close()
+	server := testenv.Must(OpenPostgres(t.Context(), testenv.NeedPostgres(t).Connection(), time.Minute, migrations(false)))(t)
+	defer server.Close()
+	for _, count := range []int{1, manyRows - 1, manyRows, 3*manyRows + 1} {
+		given, want := NewGiven("number BIGINT, same BIGINT, words TEXT, flag BOOLEAN, blank TEXT, data BLOB"), []row{}
+		for i := range count {
+			r := row{int64(i), 7, `{"a", b}`, i == count-1, true, []byte{0, 1}}
+			given.Add(r.number, r.same, r.text, r.flag, nil, r.data)
+			want = append(want, r)
+		}
+		for _, db := range []*DB{lite, server} {
+			got, err := AllGiven(db.Read(), given, `SELECT number, same, words, flag, blank IS NULL, data FROM given`,
+				func(r *row) []any { return []any{&r.number, &r.same, &r.text, &r.flag, &r.absent, &r.data} })
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%d rows came back from %T as %v: %v", count, db.engine, got, err)
+			}
+		}
+	}
 }
 
 func TestPostgresOutageIsNamedAndOutlasted(t *testing.T) {

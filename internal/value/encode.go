@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -77,6 +78,9 @@ func (e *encoder) value(v Value, depth int) error {
 	}
 	if len(e.out) > MaxText {
 		return errTooLarge
+	}
+	if cap(e.out)-len(e.out) < cap(e.out)/8 { // doubling leaves less garbage than append's quarters
+		e.out = slices.Grow(e.out, len(e.out))
 	}
 	switch v := v.(type) {
 	case nil:

@@ -208,7 +208,7 @@ func (m *Map) reindex() {
 	if len(m.entries) <= indexThreshold {
 		return
 	}
-	m.index = make(map[string]int, len(m.entries))
+	m.index = make(map[string]int, cap(m.entries))
 	for i, e := range m.entries {
 		m.index[e.hash] = i
 	}
