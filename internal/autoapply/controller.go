@@ -75,14 +75,11 @@ func New(s *runner.Services, pillar *fileserver.Server) (*Controller, error) {
 func (c *Controller) Configured() bool { return c.current().present }
 
 // LastGood returns what a minion was up to date with, if a rollout has yet to reach it.
-func (c *Controller) LastGood(ctx context.Context, minion string) (good ledger.View, waits bool) {
+func (c *Controller) LastGood(ctx context.Context, minion string) (good ledger.View, waits bool, err error) {
 	if c.Configured() {
-		c.report("rollout", c.step(ctx, func(s *rollout.Step) error {
-			good, waits = s.LastGood(minion)
-			return nil
-		}))
+		err = c.Inspect(ctx, func(s *rollout.Step) { good, waits = s.LastGood(minion) })
 	}
-	return good, waits
+	return good, waits, err
 }
 
 func (c *Controller) current() settings {

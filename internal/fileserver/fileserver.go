@@ -231,14 +231,16 @@ func (s *Server) scan(ctx context.Context, scanner *files.Scanner, folders []con
 	return &draft{scanned, heads}, errors.Join(err, s.ledger.PutBlobs(ctx, unsaved))
 }
 
-// Snapshot returns an earlier snapshot by its digest.
+// Snapshot returns an earlier snapshot by its digest. The error is fs.ErrNotExist if it has expired.
 func (s *Server) Snapshot(digest string) (*Snapshot, error) {
 	if current := s.current.Load(); current != nil && current.Digest == digest {
 		return current, nil
 	}
 	manifest, err := s.ledger.Snapshot(digest)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the snapshot of the roots that this job began with is gone: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("a snapshot of the roots cannot be read: %w", err)
 	}
 	return s.snapshotOf(manifest, nil), nil
 }

@@ -27,6 +27,7 @@ import (
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/roster"
 	"github.com/brine-cm/brine/internal/sqldb"
+	"github.com/brine-cm/brine/internal/version"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -159,4 +160,9 @@ func (g *gateway) Session(stream grpc.BidiStreamingServer[wire.Up, wire.Down]) e
 // Describe serves wire.FleetServer.
 func (g *gateway) Describe(stream grpc.ClientStreamingServer[wire.Done, wire.Welcome]) error {
 	return stream.SendAndClose(&wire.Welcome{Capability: wire.Capability, Ledger: g.Ledger.ID})
+}
+
+// Probe serves wire.FleetServer.
+func (*gateway) Probe(context.Context, *wire.Done) (*wire.ProbeReply, error) {
+	return &wire.ProbeReply{Version: version.Brine, TimeMs: time.Now().UnixMilli()}, nil
 }
