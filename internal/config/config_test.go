@@ -115,3 +115,21 @@ func TestOnlySettingsWithoutEffectAreWarnedOf(t *testing.T) {
 	}
 	testenv.WantError(t, c.Warnings[0], "minion:2", "does not support")
 }
+
+func TestSaltsNamesUseBrinesFoldersOnceItReplacesSalt(t *testing.T) {
+	testenv.InSandbox(t, func() {
+		expect := func(dir, want string) {
+			t.Helper()
+			c := testenv.Must(config.LoadMinion(config.Source{Product: "salt", Dir: dir}))(t)
+			again := testenv.Must(config.LoadMinion(c.Source()))(t)
+			if c.ID != want || c.DataDir != "/var/lib/"+want+"/minion" || again.DataDir != c.DataDir {
+				t.Errorf("with the folder %q, got %s in %s and then %s, want %s", dir, c.ID, c.DataDir, again.DataDir, want)
+			}
+		}
+		decltest.WriteTree(t, "/etc", tree{"salt/minion": "id: salt", "brine/minion": "id: brine"})
+		expect("", "salt")
+		decltest.WriteTree(t, "/etc", tree{"brine/replaces-salt": ""})
+		expect("", "brine")
+		expect("/etc/salt", "salt")
+	})
+}

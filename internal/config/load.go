@@ -16,11 +16,15 @@ import (
 
 const maxIncludeDepth = 16
 
+// replacesSalt is a file that gives Salt's command names Brine's configuration and folders.
+// With it a fleet that has moved keeps its scripts, and /etc/salt stays as it was for the way back.
+const replacesSalt = "/etc/brine/replaces-salt"
+
 // Source says where a configuration comes from.
 type Source struct {
 	// Product is "salt" or "brine", and names the default folders.
 	Product string
-	// Dir is the configuration folder. With "", it is /etc/PRODUCT.
+	// Dir is the configuration folder. With "", it is /etc/PRODUCT, unless Brine has replaced Salt.
 	Dir string
 	// Overrides come from the command line, and win over the files.
 	Overrides *value.Map
@@ -65,6 +69,9 @@ func LoadMaster(source Source) (*Master, error) {
 // load fills settings, which is m or the Master that holds it.
 func (m *Minion) load(source Source, role string, settings any) (err error) {
 	if source.Dir == "" {
+		if _, err := os.Stat(replacesSalt); err == nil {
+			source.Product = "brine"
+		}
 		source.Dir = "/etc/" + source.Product
 	}
 	if source.Dir, err = filepath.Abs(source.Dir); err != nil {
