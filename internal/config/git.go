@@ -281,14 +281,10 @@ func (r *GitRemote) check() error {
 	return nil
 }
 
-// gitSettings lists the global settings that remotes read from Opts.
-func gitSettings() []string {
-	keys := []string{"gitfs_remotes"}
-	for option := range strings.FieldsSeq(gitfsShared) {
-		keys = append(keys, "gitfs_"+option)
-	}
-	for option := range strings.FieldsSeq(gitPillarShared) {
-		keys = append(keys, "git_pillar_"+option)
+// gitSettings lists the global settings for the shared options of a kind of remote.
+func gitSettings(prefix, shared string) (keys []string) {
+	for option := range strings.FieldsSeq(shared) {
+		keys = append(keys, prefix+option)
 	}
 	return keys
 }

@@ -10,14 +10,8 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// Settings without a field fall into these groups. Each is a list of globs.
+// The settings that Brine does not honour fall into these groups. Each is a list of globs.
 const (
-	// Read from Opts by the code that needs them.
-	readElsewhere = `include default_include environment keep_jobs color state_verbose state_output* state_tabular
-		state_compress_ids strip_colors output_indent show_jid show_timeout cli_summary use_superseded
-		api_logfile api_pidfile nested_indent postgres global_state_conditions auth.ldap.* auth.pam.* sharedsecret permissive_acl token_file
-		returner returner.* *.returner.* *.pgjsonb.* master_job_cache.* syslog syslog.* *.syslog.* alternative alternative.*`
-
 	// They tune Salt's own transport, workers and caches, which Brine does not have.
 	needless = `worker_threads publish_port publish_session pub_hwm zmq_* tcp_* ipc_* transport serial keysize auth_*
 		recon_randomize random_reauth_delay acceptance_wait_time_max return_retry_* request_channel_* master_tries
@@ -47,6 +41,11 @@ const (
 		key_pass signing_key_pass fips_mode ssl max_minions cmd_blacklist_glob cmd_whitelist_glob`
 )
 
+// NotHonoured returns the globs of each group.
+func NotHonoured() (withoutEffect, ignored, refused []string) {
+	return strings.Fields(needless), strings.Fields(unsupported), strings.Fields(unsafeToIgnore)
+}
+
 func inGroup(group, key string) bool {
 	return slices.ContainsFunc(strings.Fields(group), func(pattern string) bool { return glob.Match(pattern, key) })
 }
@@ -58,7 +57,7 @@ func holdsOnly(v value.Value, key string) bool {
 
 // review warns of each setting that will have no effect, and refuses one that must not be ignored.
 func (m *Minion) review(given *value.Map) error {
-	honoured := gitSettings()
+	honoured := slices.Concat(gitSettings("gitfs_", gitfsShared), gitSettings("git_pillar_", gitPillarShared), []string{"gitfs_remotes"})
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Master]()) {
 		if key, _, _ := strings.Cut(field.Tag.Get("opt"), ","); key != "" {
 			honoured = append(honoured, key)
@@ -71,7 +70,7 @@ func (m *Minion) review(given *value.Map) error {
 	}
 	for key, v := range given.Fields() {
 		switch {
-		case slices.Contains(honoured, key) || inGroup(readElsewhere, key):
+		case slices.Contains(honoured, key) || isLoose(key):
 		case key == "gpg_decrypt_must_succeed":
 			if !value.Truthy(v) {
 				m.Warnings = append(m.Warnings, m.Errorf(key, "is always on in Brine: a value that cannot be decrypted is an error"))

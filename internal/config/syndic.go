@@ -9,15 +9,17 @@ import (
 
 // Tiers holds a master's settings for the syndics below it, and for its own.
 type Tiers struct {
-	OrderMasters     bool     `opt:"order_masters" default:"false"`
-	SyndicIDs        []string `opt:"syndic_ids" default:"['*']"`
-	SyndicMaxMinions int      `opt:"syndic_max_minions" default:"50000"`
+	_ topic `doc:"Syndics" on:"master" see:"syndics.md"`
 
-	SyndicMasters    []string `opt:"syndic_master" default:"masterofmasters"`
-	SyndicMasterPort int      `opt:"syndic_master_port" default:"4506"`
-	SyndicFinger     []string `opt:"syndic_finger" default:"[]"`
-	SyndicLogFile    string   `opt:"syndic_log_file,path"`
-	SyndicPIDFile    string   `opt:"syndic_pidfile,path"`
+	OrderMasters     bool     `opt:"order_masters" default:"false" doc:"Serve syndics."`
+	SyndicIDs        []string `opt:"syndic_ids" default:"['*']" doc:"Globs for the ids that may act as syndics."`
+	SyndicMaxMinions int      `opt:"syndic_max_minions" default:"50000" doc:"How many minions one syndic may speak for."`
+
+	SyndicMasters    []string `opt:"syndic_master" default:"masterofmasters" doc:"The upper masters of this master's syndic."`
+	SyndicMasterPort int      `opt:"syndic_master_port" default:"4506" doc:"Their ret_port."`
+	SyndicFinger     []string `opt:"syndic_finger" default:"[]" doc:"Their keys' fingerprints. Without any, the first key seen is pinned."`
+	SyndicLogFile    string   `opt:"syndic_log_file,path" doc:"The file that the syndic logs to."`
+	SyndicPIDFile    string   `opt:"syndic_pidfile,path" doc:"Where the syndic writes its process id."`
 }
 
 // ServesSyndic reports whether the holder of an accepted key may act as a syndic.
