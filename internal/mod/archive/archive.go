@@ -91,3 +91,11 @@ func (t trim) announce(names []string) []string {
 	}
 	return kept
 }
+
+// marked ends a folder's name with a slash.
+func marked(name string, isDir bool) string {
+	if isDir {
+		return name + "/"
+	}
+	return name
+}

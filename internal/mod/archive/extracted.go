@@ -11,7 +11,8 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/cmd"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -28,8 +29,8 @@ type extractedArgs struct {
 	KeepSource   decl.Opt[bool] `arg:"keep_source" doc:"Keep the download in the cache, as is the default."`
 	Keep         bool           `arg:"keep" default:"true" doc:"The former name of keep_source."`
 	Password     string         `arg:"password" doc:"The password of a zip file."`
-	Options      tool.Words     `arg:"options" doc:"Extract with tar or unzip, and these options."`
-	ListOptions  tool.Words     `arg:"list_options" doc:"A command that decompresses the archive to its standard output."`
+	Options      cmd.Words      `arg:"options" doc:"Extract with tar or unzip, and these options."`
+	ListOptions  cmd.Words      `arg:"list_options" doc:"A command that decompresses the archive to its standard output."`
 	Force        bool           `arg:"force" doc:"Remove what is of the wrong type."`
 	Overwrite    bool           `arg:"overwrite" doc:"Extract in every run."`
 	Clean        bool           `arg:"clean" doc:"Remove the archive's top-level paths when extracting."`
@@ -96,14 +97,14 @@ func (a extractedArgs) prepare(ctx context.Context, h decl.Reader) (x extraction
 }
 
 func planExtracted(ctx context.Context, h decl.Reader, a extractedArgs) (decl.Plan, error) {
-	if err := tool.Absolute("name", a.Name); err != nil {
+	if err := program.Absolute("name", a.Name); err != nil {
 		return decl.Plan{}, err
 	}
 	if info, err := h.Stat(a.Name); err == nil && !info.IsDir() {
 		return decl.Plan{}, fmt.Errorf("%s exists and is not a directory", a.Name)
 	}
-	marked := a.IfMissing != "" && h.Exists(a.IfMissing)
-	if marked && !a.HashUpdate {
+	flagged := a.IfMissing != "" && h.Exists(a.IfMissing)
+	if flagged && !a.HashUpdate {
 		return decl.Satisfied("Path %s exists", a.IfMissing), nil
 	}
 	x, err := a.prepare(ctx, h)
@@ -125,7 +126,7 @@ func planExtracted(ctx context.Context, h decl.Reader, a extractedArgs) (decl.Pl
 	switch {
 	case err != nil:
 		return decl.Plan{}, err
-	case marked:
+	case flagged:
 		return decl.Satisfied("Path %s exists", a.IfMissing), x.settle(h, receipt == "")
 	case a.Overwrite:
 		return x.plan(h, "")
@@ -280,7 +281,7 @@ func (x extraction) cleaned(s stage) (paths []string, err error) {
 	for _, child := range children {
 		path := filepath.Join(s.dest, child.Name())
 		if info, absent := s.w.Lstat(path); absent == nil && path != filepath.Dir(s.dir) {
-			paths = append(paths, path+strings.Join(tool.If(info.IsDir(), "/"), ""))
+			paths = append(paths, marked(path, info.IsDir()))
 		}
 	}
 	return paths, err

@@ -10,12 +10,12 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/cmd"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -27,12 +27,12 @@ type fetchArgs struct {
 }
 
 type listArgs struct {
-	Name    string     `arg:"name,required" doc:"The archive's address."`
-	Format  format     `arg:"archive_format" doc:"tar, zip or rar; by default as the name says."`
-	Options tool.Words `arg:"options" doc:"A command that decompresses the archive to its standard output."`
-	Strip   int        `arg:"strip_components" doc:"Drop this many leading parts of each name."`
-	Clean   bool       `arg:"clean" doc:"Remove the download from the cache afterwards."`
-	Verbose bool       `arg:"verbose" doc:"Sort the names by their type."`
+	Name    string    `arg:"name,required" doc:"The archive's address."`
+	Format  format    `arg:"archive_format" doc:"tar, zip or rar; by default as the name says."`
+	Options cmd.Words `arg:"options" doc:"A command that decompresses the archive to its standard output."`
+	Strip   int       `arg:"strip_components" doc:"Drop this many leading parts of each name."`
+	Clean   bool      `arg:"clean" doc:"Remove the download from the cache afterwards."`
+	Verbose bool      `arg:"verbose" doc:"Sort the names by their type."`
 	fetchArgs
 }
 
@@ -89,7 +89,7 @@ var unzipFunction = decl.Action[unzipArgs, []string]{
 	Doc:  "Extract a zip file. With options or runas, it uses the unzip program.",
 	Run: func(ctx context.Context, w decl.Writer, a unzipArgs) (names []string, err error) {
 		if a.RunAs != "" || len(a.Options) > 0 {
-			a.Options = append(a.Options, tool.If(len(a.Options) == 0, "-o")...)
+			a.Options = append(a.Options, program.If(len(a.Options) == 0, "-o")...)
 			return cmdUnzip(ctx, w, a.cmdUnzipArgs)
 		}
 		f := file{a.File, zipFormat, a.Password}
@@ -131,7 +131,7 @@ var zipFunction = decl.Action[zipArgs, []string]{
 			}
 			err := h.WalkDir(filepath.Join(a.Dir, name), func(path string, found fs.DirEntry, err error) error {
 				if relative, _ := filepath.Rel(cmp.Or(a.Dir, "/"), path); err == nil && relative != "." && path != filepath.Clean(a.File) {
-					names = append(names, relative+strings.Join(tool.If(found.IsDir(), "/"), ""))
+					names = append(names, marked(relative, found.IsDir()))
 				}
 				return err
 			})

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 )
 
 // options are a user's options for tar or unzip, with what Brine has to know of them.
@@ -102,8 +102,8 @@ func (o options) command(f file, rar, dir string, excludes []string) (args, env 
 	case zipFormat:
 		// Other users can read a command line, but not an environment.
 		password := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(f.password)
-		return slices.Concat([]string{"unzip"}, o.words, []string{f.path, "-d", dir}, tool.If(len(excludes) > 0, "-x"), excludes),
-			tool.If(password != "", `UNZIP=-P "`+password+`"`)
+		return slices.Concat([]string{"unzip"}, o.words, []string{f.path, "-d", dir}, program.If(len(excludes) > 0, "-x"), excludes),
+			program.If(password != "", `UNZIP=-P "`+password+`"`)
 	case rarFormat:
 		args = []string{rar, "x", "-idp", "-p-", "-o+"}
 		for _, exclude := range excludes {
@@ -112,6 +112,6 @@ func (o options) command(f file, rar, dir string, excludes []string) (args, env 
 		return append(args, "--", f.path, dir+"/"), nil
 	default:
 		// A second v would turn the names into a long listing.
-		return slices.Concat([]string{"tar", "-x", "-f", f.path, "-C", dir}, tool.If(!o.verbose, "-v"), o.words), nil
+		return slices.Concat([]string{"tar", "-x", "-f", f.path, "-C", dir}, program.If(!o.verbose, "-v"), o.words), nil
 	}
 }

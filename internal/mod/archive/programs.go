@@ -11,20 +11,21 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/cmd"
+	"github.com/brine-cm/brine/internal/mod/program"
 )
 
 func runProgram(ctx context.Context, w decl.Writer, user string, c host.Command) (lines []string, err error) {
-	if ctx, err = tool.As(ctx, w.Writer.Reader, user); err != nil {
+	if ctx, err = program.As(ctx, w.Writer.Reader, user); err != nil {
 		return nil, err
 	}
 	exit, err := w.Run(ctx, c)
-	return tool.Lines(exit.Stdout), cmp.Or(err, exit.Failure(c.Args[0]))
+	return program.Lines(exit.Stdout), cmp.Or(err, exit.Failure(c.Args[0]))
 }
 
 // vet fails if a program that extracts f could be led out of dest.
 func vet(ctx context.Context, h decl.Reader, f file, o options, dest string) error {
-	if err := cmp.Or(tool.Absolute("the archive", f.path), tool.Absolute("dest", dest), o.confined()); err != nil {
+	if err := cmp.Or(program.Absolute("the archive", f.path), program.Absolute("dest", dest), o.confined()); err != nil {
 		return err
 	}
 	entries, err := f.list(ctx, h.Reader)
@@ -49,7 +50,10 @@ func vet(ctx context.Context, h decl.Reader, f file, o options, dest string) err
 // expand resolves patterns, and keeps every name from being taken for an option.
 func expand(h host.Reader, dir string, patterns []string) (names []string) {
 	for _, pattern := range patterns {
-		base := strings.Join(tool.If(!filepath.IsAbs(pattern) && dir != "", filepath.Clean(dir), "/"), "")
+		var base string
+		if !filepath.IsAbs(pattern) && dir != "" {
+			base = filepath.Clean(dir) + "/"
+		}
 		matches, _ := h.Glob(base + pattern)
 		if len(matches) == 0 {
 			matches = []string{pattern} // the program says that it is missing
@@ -90,9 +94,9 @@ type cwdArg struct {
 }
 
 type tarArgs struct {
-	Options tool.Words `arg:"options,required" doc:"Options for tar, such as czf."`
+	Options cmd.Words  `arg:"options,required" doc:"Options for tar, such as czf."`
 	File    string     `arg:"tarfile,required" doc:"The archive."`
-	Sources tool.Names `arg:"sources" doc:"What to pack, or which members to extract."`
+	Sources decl.Names `arg:"sources" doc:"What to pack, or which members to extract."`
 	Dest    string     `arg:"dest" doc:"The folder to extract into."`
 	cwdArg
 	templateArg
@@ -103,12 +107,12 @@ type compressArgs struct {
 	File string `arg:"sourcefile,required,alias=gzipfile" doc:"The file."`
 	templateArg
 	runAsArg
-	Options tool.Words `arg:"options" doc:"Options for the program."`
+	Options cmd.Words `arg:"options" doc:"Options for the program."`
 }
 
 type cmdZipArgs struct {
 	File    string     `arg:"zip_file,required,alias=rarfile" doc:"The archive to create."`
-	Sources tool.Names `arg:"sources,required" doc:"What to pack; patterns are expanded."`
+	Sources decl.Names `arg:"sources,required" doc:"What to pack; patterns are expanded."`
 	templateArg
 	cwdArg
 	runAsArg
@@ -117,7 +121,7 @@ type cmdZipArgs struct {
 type unpackArgs struct {
 	File     string     `arg:"zip_file,required,alias=rarfile" doc:"The archive."`
 	Dest     string     `arg:"dest,required" doc:"The folder to extract into."`
-	Excludes tool.Names `arg:"excludes" doc:"Members to leave out."`
+	Excludes decl.Names `arg:"excludes" doc:"Members to leave out."`
 }
 
 type trimArg struct {
@@ -126,7 +130,7 @@ type trimArg struct {
 
 type cmdUnzipArgs struct {
 	unpackArgs
-	Options tool.Words `arg:"options" doc:"Options for unzip."`
+	Options cmd.Words `arg:"options" doc:"Options for unzip."`
 	templateArg
 	runAsArg
 	trimArg
@@ -141,11 +145,11 @@ type unrarArgs struct {
 }
 
 func programFunctions() []decl.Def {
-	compressor := func(program, doc string) decl.Def {
+	compressor := func(name, doc string) decl.Def {
 		return &decl.Action[compressArgs, []string]{
-			Name: "archive." + program, Doc: doc,
+			Name: "archive." + name, Doc: doc,
 			Run: func(ctx context.Context, w decl.Writer, a compressArgs) ([]string, error) {
-				return runProgram(ctx, w, a.RunAs, host.Command{Args: slices.Concat([]string{program}, a.Options, []string{"--", a.File})})
+				return runProgram(ctx, w, a.RunAs, host.Command{Args: slices.Concat([]string{name}, a.Options, []string{"--", a.File})})
 			},
 		}
 	}
@@ -188,7 +192,7 @@ func runTar(ctx context.Context, w decl.Writer, a tarArgs) ([]string, error) {
 	} else if err := vet(ctx, w.Reader(), file{path: absolute(a.File), format: tarFormat}, o, absolute(a.Dest)); err != nil {
 		return nil, err
 	}
-	args := slices.Concat([]string{"tar", "-f", absolute(a.File)}, tool.Option("directory", a.Dest), o.words, []string{"--"}, names)
+	args := slices.Concat([]string{"tar", "-f", absolute(a.File)}, program.Option("directory", a.Dest), o.words, []string{"--"}, names)
 	return runProgram(ctx, w, a.RunAs, host.Command{Args: args, Dir: dir})
 }
 

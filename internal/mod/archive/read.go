@@ -19,7 +19,7 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 )
 
 const (
@@ -169,13 +169,13 @@ func rarProgram(h host.Reader) string {
 
 // walkRar only lists: its members cannot be opened.
 func walkRar(ctx context.Context, h host.Reader, path string, visit func(member) error) error {
-	program := rarProgram(h)
-	exit, err := h.Probe(ctx, host.Command{Args: []string{program, "lt", "-p-", "--", path}})
-	if err = errors.Join(err, exit.Failure(program)); err != nil {
+	rar := rarProgram(h)
+	exit, err := h.Probe(ctx, host.Command{Args: []string{rar, "lt", "-p-", "--", path}})
+	if err = errors.Join(err, exit.Failure(rar)); err != nil {
 		return err
 	}
 	var members []member
-	for _, line := range tool.Lines(exit.Stdout) {
+	for _, line := range program.Lines(exit.Stdout) {
 		key, text, _ := strings.Cut(strings.TrimLeft(line, " "), ": ")
 		if key == "Name" {
 			members = append(members, member{entry: entry{Name: text}})

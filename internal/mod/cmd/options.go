@@ -59,14 +59,11 @@ func (l *line) Parse(v value.Value) error {
 	if _, isMap := v.(*value.Map); isMap {
 		return errors.New("must be text or a list, but it is a mapping; quote a command that holds ': '")
 	}
-	items, isList := value.Items(v)
-	if !isList {
+	if _, isList := value.Items(v); !isList {
 		l.text = value.Str(v)
 		return nil
 	}
-	for _, item := range items {
-		l.words = append(l.words, value.Str(item))
-	}
+	l.words = value.Texts(v)
 	l.text = strings.Join(l.words, " ")
 	return nil
 }

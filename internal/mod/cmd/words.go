@@ -3,6 +3,8 @@ package cmd
 import (
 	"errors"
 	"strings"
+
+	"github.com/brine-cm/brine/internal/value"
 )
 
 // SplitWords splits text as a POSIX shell does, but expands nothing and knows no operators.
@@ -47,3 +49,16 @@ func SplitWords(text string) ([]string, error) {
 
 // quoteWord writes a word so that a shell, or SplitWords, reads it back unchanged.
 func quoteWord(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+// Words is an argument of a program's options: a list, or one text with a shell's quoting. No shell reads them.
+type Words []string
+
+// Parse implements decl.Parser.
+func (w *Words) Parse(v value.Value) (err error) {
+	if _, isList := value.Items(v); isList {
+		*w = value.Texts(v)
+	} else {
+		*w, err = SplitWords(value.Str(v))
+	}
+	return err
+}

@@ -52,9 +52,7 @@ func Edit(w host.Writer, path string, change func(lines []string) []string) erro
 // Rewrite replaces a file atomically, if change alters its text. It follows
 // symbolic links, creates an absent file, and takes turns with other rewrites.
 func Rewrite(w host.Writer, path string, change edit.Change) error {
-	if target, err := w.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = w.Followed(path)
 	unlock, err := w.LockDir(filepath.Dir(path))
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)

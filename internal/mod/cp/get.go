@@ -1,7 +1,6 @@
 package cp
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"path"
@@ -30,8 +29,7 @@ func store(w decl.Writer, dest string, makeDirs bool, content io.Reader, attrs h
 	} else if err := w.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	resolved, _ := w.EvalSymlinks(dest)
-	return value.String(dest), w.WriteFile(cmp.Or(resolved, dest), content, attrs)
+	return value.String(dest), w.WriteFile(w.Followed(dest), content, attrs)
 }
 
 // deliver copies a source to dest, or to the cache if dest is "".

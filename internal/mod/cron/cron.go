@@ -132,13 +132,6 @@ var rawCron = decl.Query[userArg, string]{
 	Run: func(ctx context.Context, h decl.Reader, a userArg) (string, error) { return read(ctx, h, a.User) },
 }
 
-func orNone(text string) value.Value {
-	if text == "" {
-		return nil
-	}
-	return value.String(text)
-}
-
 func (e *entry) value() *value.Map {
 	if e.kind == variable {
 		return value.MapOf("name", e.name, "value", e.text)
@@ -147,7 +140,7 @@ func (e *entry) value() *value.Map {
 	if e.kind == timed {
 		m = value.MapOf("minute", e.when[0], "hour", e.when[1], "daymonth", e.when[2], "month", e.when[3], "dayweek", e.when[4])
 	}
-	m.Update(value.MapOf("identifier", orNone(e.identifier), "cmd", e.command, "comment", orNone(e.comment), "commented", e.disabled))
+	m.Update(value.MapOf("identifier", value.TextOrNone(e.identifier), "cmd", e.command, "comment", value.TextOrNone(e.comment), "commented", e.disabled))
 	return m
 }
 

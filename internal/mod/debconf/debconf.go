@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/render"
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
@@ -38,12 +39,8 @@ func (a answer) check() error {
 	return nil
 }
 
-func run(ctx context.Context, start func(context.Context, host.Command) (host.Exit, error), input io.Reader, args ...string) (string, error) {
-	exit, err := start(ctx, host.Command{Args: args, Stdin: input, Dir: "/", Env: []string{"DEBIAN_FRONTEND=noninteractive"}})
-	if err != nil {
-		return "", fmt.Errorf("cannot run %s: %w", args[0], err)
-	}
-	return exit.Stdout, exit.Failure(args[0])
+func command(name string, input io.Reader) host.Command {
+	return host.Command{Args: []string{name}, Stdin: input, Dir: "/", Env: []string{"DEBIAN_FRONTEND=noninteractive"}}
 }
 
 // load checks the answers first, because debconf-set-selections skips a bad line and takes the rest.
@@ -53,7 +50,7 @@ func load(ctx context.Context, w host.Writer, answers string) error {
 		complaint, _, _ := strings.Cut(strings.TrimSpace(exit.Stderr), ": '") // the line itself may hold a password
 		return fmt.Errorf("debconf-set-selections: %s", complaint)
 	}
-	_, err = run(ctx, w.Run, strings.NewReader(answers), "debconf-set-selections")
+	_, err = program.Succeed(ctx, w.Run, command("debconf-set-selections", strings.NewReader(answers)))
 	return err
 }
 
@@ -62,7 +59,7 @@ func selections(ctx context.Context, h host.Reader) (answers []answer, err error
 	if _, err := h.LookPath("debconf-get-selections"); err != nil {
 		return nil, decl.Missing("debconf-get-selections is missing: install the package debconf-utils")
 	}
-	output, err := run(ctx, h.Probe, nil, "debconf-get-selections")
+	output, err := program.Succeed(ctx, h.Probe, command("debconf-get-selections", nil))
 	for line := range strings.Lines(output) {
 		if f := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", 4); len(f) == 4 && line[0] != '#' {
 			answers = append(answers, answer{f[0], f[1], f[2], f[3]})
@@ -74,13 +71,9 @@ func selections(ctx context.Context, h host.Reader) (answers []answer, err error
 func byPackage(answers []answer, withEmpty bool) *value.Map {
 	packages := value.NewMap()
 	for _, a := range answers {
-		if a.text == "" && !withEmpty {
-			continue
+		if a.text != "" || withEmpty {
+			packages.AppendTo(a.owner, value.Strings([]string{a.question, a.kind, a.text}))
 		}
-		if !packages.Has(a.owner) {
-			packages.Set(a.owner, value.ListOf())
-		}
-		packages.Get(a.owner).(*value.List).Append(value.Strings([]string{a.question, a.kind, a.text}))
 	}
 	return packages
 }

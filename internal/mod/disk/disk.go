@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -89,13 +90,7 @@ var blkid = decl.Query[blkidArgs, *value.Map]{
 	Name: "disk.blkid", Doc: "Return the UUID, label and type of block devices.",
 	Run: func(ctx context.Context, h decl.Reader, a blkidArgs) (*value.Map, error) {
 		const nothingFound = 2
-		args := []string{"blkid"}
-		if a.Token != "" {
-			args = append(args, "-t", a.Token)
-		}
-		if a.Device != "" {
-			args = append(args, "--", a.Device)
-		}
+		args := slices.Concat([]string{"blkid"}, program.If(a.Token != "", "-t", a.Token), program.If(a.Device != "", "--", a.Device))
 		exit, err := h.Probe(ctx, program.Command(args...))
 		if exit.Code == nothingFound {
 			return nil, err

@@ -27,12 +27,11 @@ var parseHosts = decl.Query[hostsArgs, *value.Map]{
 			}
 			a.Hosts = string(content)
 		}
-		hosts, names := value.NewMap(), map[string][]string{}
+		hosts := value.NewMap()
 		for line := range strings.Lines(a.Hosts) {
 			line, _, _ = strings.Cut(line, "#")
 			if fields := strings.Fields(line); len(fields) > 0 {
-				names[fields[0]] = append(names[fields[0]], fields[1:]...)
-				hosts.Set(fields[0], value.Strings(names[fields[0]]))
+				hosts.AppendTo(fields[0], value.Strings(fields[1:]).Items...)
 			}
 		}
 		return hosts, nil

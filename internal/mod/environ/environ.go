@@ -49,7 +49,8 @@ var item = decl.Query[itemArgs, *value.Map]{
 	},
 }
 
-func all(h decl.Reader) *value.Map {
+// All returns the environment of this process.
+func All(h decl.Reader) *value.Map {
 	variables := value.NewMap()
 	for _, variable := range h.Environ() {
 		name, text, _ := strings.Cut(variable, "=")
@@ -60,7 +61,7 @@ func all(h decl.Reader) *value.Map {
 
 var items = decl.Query[decl.NoArgs, *value.Map]{
 	Name: "environ.items", Doc: "Return the whole environment.",
-	Run: func(_ context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) { return all(h), nil },
+	Run: func(_ context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) { return All(h), nil },
 }
 
 type hasValueArgs struct {
@@ -91,7 +92,7 @@ func (s settings) resolve(h decl.Reader, given *value.Map) (*value.Map, error) {
 	}
 	wanted := value.NewMap()
 	if s.ClearAll {
-		for name := range all(h).Fields() {
+		for name := range All(h).Fields() {
 			wanted.Set(name, cleared)
 		}
 	}

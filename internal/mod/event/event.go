@@ -4,9 +4,9 @@ package event
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/environ"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -57,7 +57,7 @@ func (e extras) gather(ctx context.Context, h decl.Reader) (*value.Map, error) {
 		wanted value.Value
 		load   func(context.Context) (*value.Map, error)
 	}{
-		{"environ", e.WithEnv, func(context.Context) (*value.Map, error) { return environ(h), nil }},
+		{"environ", e.WithEnv, func(context.Context) (*value.Map, error) { return environ.All(h), nil }},
 		{"grains", e.WithGrains, h.Grains},
 		{"pillar", e.WithPillar, h.Pillar},
 	} {
@@ -81,22 +81,13 @@ func pick(all *value.Map, wanted value.Value) *value.Map {
 	if wanted == value.Bool(true) {
 		return all
 	}
-	picked, names := value.NewMap(), value.Listed(wanted)
+	picked, names := value.NewMap(), value.Texts(wanted)
 	for name, v := range all.Fields() {
-		if slices.ContainsFunc(names, func(n value.Value) bool { return value.Str(n) == name }) {
+		if slices.Contains(names, name) {
 			picked.Set(name, v)
 		}
 	}
 	return picked
-}
-
-func environ(h decl.Reader) *value.Map {
-	variables := value.NewMap()
-	for _, entry := range h.Environ() {
-		name, text, _ := strings.Cut(entry, "=")
-		variables.Set(name, value.String(text))
-	}
-	return variables
 }
 
 type fireArgs struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -77,8 +77,8 @@ type layoutArgs struct {
 }
 
 func (a layoutArgs) words(bare bool) []string {
-	list := append(tool.If(bare, "--bare"), tool.Option("template", a.Template)...)
-	list = append(list, tool.Option("separate-git-dir", a.GitDir)...)
+	list := append(program.If(bare, "--bare"), program.Option("template", a.Template)...)
+	list = append(list, program.Option("separate-git-dir", a.GitDir)...)
 	switch shared := a.Shared.(type) {
 	case nil:
 		return list
@@ -139,7 +139,7 @@ func commands() []decl.Def {
 		}),
 		action("git.checkout", "Check out a revision.", checkout),
 		action("git.commit", "Make a commit.", func(r *repository, a commitArgs) string {
-			return r.run("commit", words("-m", a.Message), a.Options, tool.If(a.File != "", "--", a.File))
+			return r.run("commit", words("-m", a.Message), a.Options, program.If(a.File != "", "--", a.File))
 		}),
 		action("git.discard_local_changes", "Restore files from the index.", func(r *repository, a discardArgs) string {
 			return r.git("checkout", "--", a.Path)
@@ -158,10 +158,10 @@ func commands() []decl.Def {
 			return r.run("symbolic-ref", a.Options, r.names(a.Ref, a.Value))
 		}),
 		action("git.tag", "Create a tag.", func(r *repository, a tagArgs) string {
-			return r.run("tag", tool.If(a.Message != "", "-m", a.Message), a.Options, r.names(a.Name, a.Ref))
+			return r.run("tag", program.If(a.Message != "", "-m", a.Message), a.Options, r.names(a.Name, a.Ref))
 		}),
 		action("git.archive", "Export a revision as an archive.", func(r *repository, a archiveArgs) bool {
-			r.run("archive", tool.Option("prefix", a.Prefix), tool.Option("format", a.Format), tool.Option("output", a.Output), a.Options, r.names(a.Rev))
+			r.run("archive", program.Option("prefix", a.Prefix), program.Option("format", a.Format), program.Option("output", a.Output), a.Options, r.names(a.Rev))
 			return true
 		}),
 	}
@@ -171,7 +171,7 @@ func checkout(r *repository, a switchArgs) string {
 	if a.Rev == "" && len(a.Options) == 0 {
 		r.fail(errors.New("'rev' argument is required unless -b or -B in opts"))
 	}
-	exit := r.try(slices.Concat(words("checkout"), tool.If(a.Force, "--force"), a.Options, r.names(a.Rev))...)
+	exit := r.try(slices.Concat(words("checkout"), program.If(a.Force, "--force"), a.Options, r.names(a.Rev))...)
 	r.check(exit, "checkout")
 	return strings.TrimSpace(exit.Stderr + exit.Stdout)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -58,9 +58,9 @@ func (c configuration) values(key string) []string { return c.records("--get-all
 
 func (c configuration) matching(keys, values string) *value.Map {
 	found := value.NewMap()
-	for _, record := range c.records("--get-regexp", append(words(keys), tool.If(values != "", values)...)...) {
+	for _, record := range c.records("--get-regexp", append(words(keys), program.If(values != "", values)...)...) {
 		key, text, _ := strings.Cut(record, "\n")
-		appendTo(found, key, text)
+		found.AppendTo(key, value.String(text))
 	}
 	return found
 }
@@ -80,7 +80,7 @@ func (c configuration) unset(key, values string, all bool) {
 	if all {
 		mode = "--unset-all"
 	}
-	c.run("config", words(c.scope, mode, "--", key), tool.If(values != "", values))
+	c.run("config", words(c.scope, mode, "--", key), program.If(values != "", values))
 }
 
 type keyArg struct {
@@ -89,14 +89,14 @@ type keyArg struct {
 
 type valuesArgs struct {
 	Value    decl.Opt[string] `arg:"value" doc:"The one value."`
-	Multivar tool.Names       `arg:"multivar" doc:"Several values, in order."`
+	Multivar decl.Names       `arg:"multivar" doc:"Several values, in order."`
 }
 
 func (a valuesArgs) wanted(r *repository) []string {
 	if a.Value.Set == (len(a.Multivar) > 0) {
 		r.fail(errors.New("Exactly one of 'value' and 'multivar' is required"))
 	}
-	return append(tool.If(a.Value.Set, a.Value.Value), a.Multivar...)
+	return append(program.If(a.Value.Set, a.Value.Value), a.Multivar...)
 }
 
 type valueRegexArg struct {

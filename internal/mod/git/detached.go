@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -93,7 +93,7 @@ func planDetached(ctx context.Context, h decl.Reader, a detachedArgs) (decl.Plan
 			c.git("fetch", "--force", "--tags", "--", a.Remote)
 			done = append(done, "Remote "+a.Remote+" was fetched, resulting in updated refs")
 		}
-		c.run("checkout", words("--detach"), tool.If(a.ForceCheckout || a.HardReset, "--force"), words(want.id, "--"))
+		c.run("checkout", words("--detach"), program.If(a.ForceCheckout || a.HardReset, "--force"), words(want.id, "--"))
 		now := c.commit("HEAD")
 		done = append(done, "Commit ID "+now+" was checked out at "+a.Target)
 		if c.err == nil {

@@ -12,7 +12,8 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/cmd"
+	"github.com/brine-cm/brine/internal/mod/program"
 )
 
 // Module returns the module's functions and states.
@@ -45,8 +46,8 @@ type runArgs struct {
 }
 
 type optionArgs struct {
-	Options    tool.Words `arg:"opts" doc:"Further options for the subcommand."`
-	GitOptions tool.Words `arg:"git_opts" doc:"Options for git itself."`
+	Options    cmd.Words `arg:"opts" doc:"Further options for the subcommand."`
+	GitOptions cmd.Words `arg:"git_opts" doc:"Options for git itself."`
 }
 
 // repository runs git in one folder. The first failure sticks, and later commands
@@ -54,7 +55,7 @@ type optionArgs struct {
 type repository struct {
 	ctx     context.Context //nolint:containedctx // It lives for one call, and carries the user.
 	h       decl.Reader
-	execute func(context.Context, host.Command) (host.Exit, error)
+	execute program.Runner
 	dir     string
 	options []string
 	env     []string
@@ -65,8 +66,8 @@ type repository struct {
 func inspect(ctx context.Context, h decl.Reader, dir, user string) *repository {
 	// Messages are parsed, nobody can answer a prompt, and a query must not refresh the index.
 	r := &repository{h: h, execute: h.Probe, dir: dir, env: []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_EDITOR=true"}}
-	r.ctx, r.err = tool.As(ctx, h.Reader, user)
-	r.err = cmp.Or(tool.Absolute("cwd", dir), r.err, tool.Need(h.Reader, "git"))
+	r.ctx, r.err = program.As(ctx, h.Reader, user)
+	r.err = cmp.Or(program.Absolute("cwd", dir), r.err, program.Need(h.Reader, "git"))
 	return r
 }
 
@@ -88,9 +89,9 @@ func (r *repository) fail(err error) { r.err = cmp.Or(r.err, err) }
 func (r *repository) names(names ...string) (given []string) {
 	for _, name := range names {
 		if strings.HasPrefix(name, "-") {
-			r.fail(fmt.Errorf("'%s' is not a valid name in git, because it starts with a dash", tool.Redact(name)))
+			r.fail(fmt.Errorf("'%s' is not a valid name in git, because it starts with a dash", program.Redact(name)))
 		}
-		given = append(given, tool.If(name != "", name)...)
+		given = append(given, program.If(name != "", name)...)
 	}
 	return given
 }
@@ -108,7 +109,7 @@ func (r *repository) try(words ...string) host.Exit {
 
 func (r *repository) check(exit host.Exit, subcommand string) {
 	if err := exit.Failure("git " + subcommand); err != nil && !r.lenient {
-		r.fail(errors.New(tool.Redact(err.Error())))
+		r.fail(errors.New(program.Redact(err.Error())))
 	}
 }
 
@@ -127,11 +128,6 @@ func (r *repository) ask(words ...string) (answer string, yes bool) {
 		r.check(exit, words[0])
 	}
 	return exit.Stdout, exit.Code == 0
-}
-
-func (r *repository) output(subcommand string, groups ...[]string) (string, error) {
-	text := r.run(subcommand, groups...)
-	return text, r.err
 }
 
 // outside runs commands that need no repository, in a folder that every user can enter.
@@ -165,7 +161,7 @@ func (r *repository) isDirty() bool {
 }
 
 func (r *repository) refNames(prefix string) []string {
-	return tool.Lines(r.git("for-each-ref", "--format=%(refname:strip=2)", prefix))
+	return program.Lines(r.git("for-each-ref", "--format=%(refname:strip=2)", prefix))
 }
 
 // exists looks at the files, so that a repository which git refuses to read is never taken for junk and removed.

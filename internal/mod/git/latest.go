@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -103,7 +103,7 @@ func (d deployment) firstClone(occupied bool) decl.Step {
 	}
 	if d.Depth > 0 {
 		options = append(options, "--depth="+strconv.Itoa(d.Depth))
-		options = append(options, tool.If(d.want.kind != headRevision, "--branch="+d.Rev)...)
+		options = append(options, program.If(d.want.kind != headRevision, "--branch="+d.Rev)...)
 	}
 	step.Do = d.do(func(c clone, w decl.Writer, report *decl.Report) {
 		if occupied {
@@ -205,7 +205,7 @@ func (d deployment) planBare(c clone) decl.Plan {
 			if moved {
 				c.setRemote(d.Remote, c.address)
 			}
-			c.run("fetch", tool.If(d.ForceFetch || d.Mirror, "--force"), words("--", d.Remote), refspecs)
+			c.run("fetch", program.If(d.ForceFetch || d.Mirror, "--force"), words("--", d.Remote), refspecs)
 			if now := c.commit("HEAD"); c.err == nil {
 				report.Changes = revisionChange(old, now)
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -61,12 +61,12 @@ type diffArgs struct {
 	commandArgs
 	NoIndex bool       `arg:"no_index" doc:"Compare two files outside a repository."`
 	Cached  bool       `arg:"cached" doc:"Compare the staged changes."`
-	Paths   tool.Names `arg:"paths" doc:"Compare only these paths."`
+	Paths   decl.Names `arg:"paths" doc:"Compare only these paths."`
 }
 
 type mergeBaseArgs struct {
 	dirArg
-	Refs        tool.Names `arg:"refs" doc:"The revisions."`
+	Refs        decl.Names `arg:"refs" doc:"The revisions."`
 	Octopus     bool       `arg:"octopus" doc:"Find the base of a merge of them all."`
 	IsAncestor  bool       `arg:"is_ancestor" doc:"Report whether the first is an ancestor of the second."`
 	Independent bool       `arg:"independent" doc:"List those that no other one reaches."`
@@ -87,7 +87,7 @@ func queries() []decl.Def {
 			return r.run("describe", words("--always"), r.names(a.Rev))
 		}),
 		query("git.revision", "Return the id of a revision.", func(r *repository, a revisionArgs) string {
-			return r.run("rev-parse", tool.If(a.Short, "--short"), r.names(a.Rev))
+			return r.run("rev-parse", program.If(a.Short, "--short"), r.names(a.Rev))
 		}),
 		query("git.rev_parse", "Run git rev-parse.", func(r *repository, a revArgs) string {
 			return r.run("rev-parse", a.Options, r.names(a.Rev))
@@ -101,13 +101,13 @@ func queries() []decl.Def {
 		}),
 		query("git.status", "List the changed files, by the kind of change.", status),
 		query("git.is_worktree", "Report whether a folder is a linked working tree.", func(r *repository, _ checkoutArgs) bool {
-			dirs := tool.Lines(r.try("rev-parse", "--absolute-git-dir").Stdout)
+			dirs := program.Lines(r.try("rev-parse", "--absolute-git-dir").Stdout)
 			return len(dirs) == 1 && r.h.Exists(dirs[0]+"/commondir")
 		}),
 		query("git.diff", "Return a diff.", func(r *repository, a diffArgs) string {
 			r.lenient = r.lenient || a.NoIndex // it exits with 1 if the files differ
-			return r.run("diff", a.Options, tool.If(a.NoIndex, "--no-index"), tool.If(a.Cached, "--cached"),
-				r.names(a.First, a.Second), tool.If(len(a.Paths) > 0, "--"), a.Paths)
+			return r.run("diff", a.Options, program.If(a.NoIndex, "--no-index"), program.If(a.Cached, "--cached"),
+				r.names(a.First, a.Second), program.If(len(a.Paths) > 0, "--"), a.Paths)
 		}),
 		query("git.merge_base", "Find the common ancestor of revisions.", mergeBase),
 		&decl.Query[versionArgs, value.Value]{Name: "git.version", Doc: "Return git's version.", Run: version},
@@ -126,14 +126,9 @@ func status(r *repository, _ checkoutArgs) *value.Map {
 		if kind, known := kinds[code]; known {
 			code = kind
 		}
-		appendTo(files, code, name)
+		files.AppendTo(code, value.String(name))
 	}
 	return files
-}
-
-func appendTo(lists *value.Map, key, text string) {
-	items, _ := value.Items(lists.Get(key))
-	lists.Set(key, value.ListOf(append(items, value.String(text))...))
 }
 
 func mergeBase(r *repository, a mergeBaseArgs) value.Value {
@@ -142,19 +137,19 @@ func mergeBase(r *repository, a mergeBaseArgs) value.Value {
 		_, yes := r.ask(append(words("merge-base", "--is-ancestor"), refs...)...)
 		return value.Bool(yes)
 	}
-	found := r.run("merge-base", a.Options, tool.If(a.Octopus, "--octopus"), tool.If(a.Independent, "--independent"),
-		tool.If(a.ForkPoint != "", "--fork-point"), r.names(a.ForkPoint), refs)
+	found := r.run("merge-base", a.Options, program.If(a.Octopus, "--octopus"), program.If(a.Independent, "--independent"),
+		program.If(a.ForkPoint != "", "--fork-point"), r.names(a.ForkPoint), refs)
 	if a.Independent {
-		return value.Strings(tool.Lines(found))
+		return value.Strings(program.Lines(found))
 	}
 	return value.String(found)
 }
 
 func version(ctx context.Context, h decl.Reader, a versionArgs) (value.Value, error) {
-	text, err := inspect(ctx, h, "/", "").output("version")
-	text = strings.TrimPrefix(text, "git version ")
+	r := inspect(ctx, h, "/", "")
+	text := strings.TrimPrefix(r.git("version"), "git version ")
 	if !a.Info {
-		return value.String(text), err
+		return value.String(text), r.err
 	}
 	var parts []value.Value
 	for part := range strings.SplitSeq(text, ".") {
@@ -164,5 +159,5 @@ func version(ctx context.Context, h decl.Reader, a versionArgs) (value.Value, er
 			parts = append(parts, value.String(part))
 		}
 	}
-	return value.ListOf(parts...), err
+	return value.ListOf(parts...), r.err
 }

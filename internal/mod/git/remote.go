@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -57,7 +57,7 @@ type fetchArgs struct {
 	dirArg
 	Remote   string     `arg:"remote" doc:"The remote."`
 	Force    bool       `arg:"force" doc:"Also take what is not a fast-forward."`
-	Refspecs tool.Names `arg:"refspecs" doc:"What to fetch."`
+	Refspecs decl.Names `arg:"refspecs" doc:"What to fetch."`
 	exchangeArgs
 }
 
@@ -156,7 +156,7 @@ func remoteFunctions() []decl.Def {
 			return parseRefs(r.run("ls-remote", a.Options, r.names(r.loginTo(a.Remote, a.accessArgs), a.Ref)))
 		}),
 		query("git.remote_refs", "Map the refs at an address to their ids.", func(r *repository, a remoteRefsArgs) *value.Map {
-			return parseRefs(r.run("ls-remote", tool.If(a.Heads, "--heads"), tool.If(a.Tags, "--tags"), r.names(r.login(a.URL, a.accessArgs), a.Filter)))
+			return parseRefs(r.run("ls-remote", program.If(a.Heads, "--heads"), program.If(a.Tags, "--tags"), r.names(r.login(a.URL, a.accessArgs), a.Filter)))
 		}),
 		query("git.remotes", "Return the addresses of every remote.", func(r *repository, a remotesArgs) *value.Map { return r.remotes(a.Redact) }),
 		query("git.remote_get", "Return the addresses of a remote.", func(r *repository, a remoteGetArgs) *value.Map {
@@ -181,7 +181,7 @@ func (r *repository) loginTo(remote string, a accessArgs) string {
 
 func parseRefs(listing string) *value.Map {
 	refs := value.NewMap()
-	for _, line := range tool.Lines(listing) {
+	for _, line := range program.Lines(listing) {
 		if fields := strings.Fields(line); len(fields) == 2 {
 			refs.Set(fields[1], value.String(fields[0]))
 		}
@@ -195,7 +195,7 @@ func (r *repository) localRefs() *value.Map {
 
 func (r *repository) remotes(redact bool) *value.Map {
 	remotes := value.NewMap()
-	for _, line := range tool.Lines(r.git("remote", "--verbose")) {
+	for _, line := range program.Lines(r.git("remote", "--verbose")) {
 		name, rest, _ := strings.Cut(line, "\t")
 		end := strings.LastIndex(rest, " (")
 		if end < 0 {
@@ -204,7 +204,7 @@ func (r *repository) remotes(redact bool) *value.Map {
 		address := rest[:end]
 		direction, _, _ := strings.Cut(rest[end+2:], ")")
 		if redact {
-			address = tool.Redact(address)
+			address = program.Redact(address)
 		}
 		remotes.UpdateDeep(value.MapOf(name, value.MapOf(direction, address)), false)
 	}
@@ -234,7 +234,7 @@ func remoteSet(r *repository, a remoteSetArgs) *value.Map {
 
 func fetch(r *repository, a fetchArgs) *value.Map {
 	before := r.localRefs()
-	r.run("fetch", tool.If(a.Force, "--force"), a.Options, r.names(r.loginTo(a.Remote, a.accessArgs)), r.names(a.Refspecs...))
+	r.run("fetch", program.If(a.Force, "--force"), a.Options, r.names(r.loginTo(a.Remote, a.accessArgs)), r.names(a.Refspecs...))
 	after, report := r.localRefs(), value.NewMap()
 	for ref := range after.Fields() {
 		kind, name := "branches", strings.TrimPrefix(ref, "refs/heads/")
@@ -246,9 +246,9 @@ func fetch(r *repository, a fetchArgs) *value.Map {
 		switch was, now := before.Text(ref), after.Text(ref); {
 		case was == now || name == "HEAD":
 		case was == "":
-			appendTo(report, "new "+kind, name)
+			report.AppendTo("new "+kind, value.String(name))
 		case kind == "tags":
-			appendTo(report, "updated tags", name)
+			report.AppendTo("updated tags", value.String(name))
 		default:
 			report.UpdateDeep(value.MapOf("updated branches", value.MapOf(name, oldAndNew(short(was), short(now)))), false)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -30,7 +30,7 @@ type clone struct {
 
 func (a cloneOfArgs) inspect(ctx context.Context, h decl.Reader) clone {
 	r := inspect(ctx, h, a.Target, a.User)
-	if err := tool.Absolute("target", a.Target); err != nil {
+	if err := program.Absolute("target", a.Target); err != nil {
 		r.err = err
 	}
 	r.names(a.Name)
@@ -47,7 +47,7 @@ func (a cloneOfArgs) do(commands func(clone, decl.Writer, *decl.Report)) func(co
 	}
 }
 
-func (a cloneOfArgs) shown() string { return tool.Redact(a.Name) }
+func (a cloneOfArgs) shown() string { return program.Redact(a.Name) }
 
 func (a cloneOfArgs) newClone() *value.Map { return value.MapOf("new", a.shown()+" => "+a.Target) }
 
@@ -102,13 +102,7 @@ func (r *repository) empty(w decl.Writer) {
 func short(id string) string { return id[:min(len(id), 7)] }
 
 func oldAndNew(was, now string) *value.Map {
-	orNone := func(text string) value.Value {
-		if text == "" {
-			return nil
-		}
-		return value.String(text)
-	}
-	return value.MapOf("old", orNone(was), "new", orNone(now))
+	return value.MapOf("old", value.TextOrNone(was), "new", value.TextOrNone(now))
 }
 
 // sentences joins remarks as Salt does: a lone one has no full stop.
@@ -132,10 +126,13 @@ var clonedState = decl.State[clonedArgs]{
 		c.names(a.Branch)
 		if !c.exists() {
 			c.occupied(false, "")
-			where := "cloned to " + a.Target + strings.Join(tool.If(a.Branch != "", " with branch '", a.Branch, "'"), "")
+			where := "cloned to " + a.Target
+			if a.Branch != "" {
+				where += " with branch '" + a.Branch + "'"
+			}
 			return decl.Steps(decl.Step{
 				Would: a.shown() + " would be " + where, Did: a.shown() + " " + where, Changes: a.newClone(),
-				Do: a.do(func(c clone, _ decl.Writer, _ *decl.Report) { c.create(tool.Option("branch", a.Branch)...) }),
+				Do: a.do(func(c clone, _ decl.Writer, _ *decl.Report) { c.create(program.Option("branch", a.Branch)...) }),
 			}), c.err
 		}
 		switch now := c.branch(); a.Branch {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/glob"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -117,14 +117,14 @@ func (u update) planFetchOnly() decl.Plan {
 }
 
 func (u update) addressChange() (key string, change *value.Map) {
-	return "remotes/" + u.Remote, oldAndNew(tool.Redact(u.oldAddress), u.shown())
+	return "remotes/" + u.Remote, oldAndNew(program.Redact(u.oldAddress), u.shown())
 }
 
 func (u update) addressRemark(verb string) string {
 	if u.oldAddress == "" {
 		return fmt.Sprintf("Remote '%s' %sset to %s", u.Remote, verb, u.shown())
 	}
-	return fmt.Sprintf("Remote '%s' %schanged from %s to %s", u.Remote, verb, tool.Redact(u.oldAddress), u.shown())
+	return fmt.Sprintf("Remote '%s' %schanged from %s to %s", u.Remote, verb, program.Redact(u.oldAddress), u.shown())
 }
 
 func (u update) forecast(c clone) (string, *value.Map) {
@@ -167,13 +167,16 @@ func (u update) forecast(c clone) (string, *value.Map) {
 }
 
 func (u update) refspecs() (list []string) {
-	force := strings.Join(tool.If(u.ForceFetch, "+"), "")
+	var force string
+	if u.ForceFetch {
+		force = "+"
+	}
 	branches := func(name string) string {
 		return force + "refs/heads/" + name + ":refs/remotes/" + u.Remote + "/" + name
 	}
 	tags := func(name string) string { return "+refs/tags/" + name + ":refs/tags/" + name }
 	if u.Depth == 0 {
-		list = append(words(branches(u.RefspecBranch)), tool.If(u.FetchTags, tags(u.RefspecTag))...)
+		list = append(words(branches(u.RefspecBranch)), program.If(u.FetchTags, tags(u.RefspecTag))...)
 	}
 	switch u.want.kind {
 	case branchRevision:
@@ -181,7 +184,7 @@ func (u update) refspecs() (list []string) {
 	case tagRevision:
 		return append(list, tags(u.Rev))
 	default:
-		return append(list, tool.If(u.want.kind == headRevision && u.want.id != "", "HEAD")...)
+		return append(list, program.If(u.want.kind == headRevision && u.want.id != "", "HEAD")...)
 	}
 }
 
@@ -248,7 +251,7 @@ func (u update) checkOut(c clone, changes *value.Map) (done []string) {
 		c.git("reset", "--hard", "HEAD", "--")
 		done = append(done, "Uncommitted changes were discarded")
 	}
-	force := tool.If(u.ForceCheckout, "--force")
+	force := program.If(u.ForceCheckout, "--force")
 	if u.switches && u.base == "" {
 		c.run("checkout", force, words("-b", u.Branch, u.want.id, "--"))
 		u.track(c)

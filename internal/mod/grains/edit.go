@@ -11,7 +11,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
-	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/conffile"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
@@ -53,34 +53,20 @@ func (e edit) rewriteFile(w decl.Writer) error {
 	if err := w.MkdirAll(w.Config.Dir, 0o755); err != nil {
 		return err
 	}
-	unlock, err := w.LockDir(w.Config.Dir)
-	if err != nil {
-		return err
-	}
-	defer unlock()
 	path := filepath.Join(w.Config.Dir, "grains")
-	if target, err := w.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	static, err := readFile(w.Reader(), path)
-	if err != nil {
-		return err
-	}
-	e.applyTo(static)
-	text, err := yaml.Dump(static, yaml.DumpOptions{Flow: yaml.FlowNever, SortKeys: true, AllowUnicode: true, NoAliases: true})
-	if err != nil {
-		return err
-	}
-	return w.WriteFile(path, strings.NewReader(text), host.Attributes{})
+	return conffile.Rewrite(w.Writer, path, func(text string) (string, error) {
+		static, err := parseFile(w.Followed(path), text)
+		if err != nil {
+			return "", err
+		}
+		e.applyTo(static)
+		return yaml.Dump(static, yaml.DumpOptions{Flow: yaml.FlowNever, SortKeys: true, AllowUnicode: true, NoAliases: true})
+	})
 }
 
-// readFile refuses a file that it cannot understand, because rewriting it would lose grains.
-func readFile(h decl.Reader, path string) (*value.Map, error) {
-	content, err := h.ReadFile(path)
-	if err != nil && !host.IsAbsent(err) {
-		return nil, err
-	}
-	loaded, err := yaml.Load(string(content))
+// parseFile refuses a file that it cannot understand, because rewriting it would lose grains.
+func parseFile(path, text string) (*value.Map, error) {
+	loaded, err := yaml.Load(text)
 	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		fault.At.File = path
 	}

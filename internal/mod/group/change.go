@@ -7,18 +7,9 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/mod/shadow"
-	"github.com/brine-cm/brine/internal/value"
 )
-
-// Names is an argument that lists accounts: a list, or a text with commas.
-type Names []string
-
-// Parse implements decl.Parser.
-func (n *Names) Parse(v value.Value) error {
-	*n = value.CommaList(v)
-	return nil
-}
 
 type newArgs struct {
 	nameArgs
@@ -31,11 +22,7 @@ type uniqueArgs struct {
 }
 
 func (a uniqueArgs) gidOptions(gid int) []string {
-	options := []string{"--gid", strconv.Itoa(gid)}
-	if a.NonUnique {
-		options = append(options, "--non-unique")
-	}
-	return options
+	return append([]string{"--gid", strconv.Itoa(gid)}, program.If(a.NonUnique, "--non-unique")...)
 }
 
 type addArgs struct {
@@ -53,13 +40,7 @@ var add = decl.Action[addArgs, decl.Result]{
 }
 
 func create(ctx context.Context, w decl.Writer, a newArgs, unique uniqueArgs) error {
-	var options []string
-	if a.GID.Set {
-		options = unique.gidOptions(a.GID.Value)
-	}
-	if a.System {
-		options = append(options, "--system")
-	}
+	options := append(program.If(a.GID.Set, unique.gidOptions(a.GID.Value)...), program.If(a.System, "--system")...)
 	return shadow.Run(ctx, w, "groupadd", a.Name, options...)
 }
 
@@ -113,7 +94,7 @@ var deluser = decl.Action[memberArgs, decl.Result]{
 
 type membersArgs struct {
 	nameArgs
-	Members Names `arg:"members_list,required" doc:"The users."`
+	Members decl.Names `arg:"members_list,required" doc:"The users."`
 	rootArgs
 }
 

@@ -15,9 +15,9 @@ import (
 
 type presentArgs struct {
 	newArgs
-	AddUsers Names           `arg:"addusers" doc:"Users who must be members."`
-	DelUsers Names           `arg:"delusers" doc:"Users who must not be members."`
-	Members  decl.Opt[Names] `arg:"members" doc:"All the members. It excludes addusers and delusers."`
+	AddUsers decl.Names           `arg:"addusers" doc:"Users who must be members."`
+	DelUsers decl.Names           `arg:"delusers" doc:"Users who must not be members."`
+	Members  decl.Opt[decl.Names] `arg:"members" doc:"All the members. It excludes addusers and delusers."`
 	uniqueArgs
 }
 

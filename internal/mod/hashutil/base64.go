@@ -83,9 +83,6 @@ var decodeFile = decl.Action[decodeFileArgs, bool]{
 		if err != nil {
 			return false, err
 		}
-		if target, err := w.EvalSymlinks(a.Path); err == nil {
-			a.Path = target
-		}
-		return true, w.WriteFile(a.Path, bytes.NewReader(data), host.Attributes{})
+		return true, w.WriteFile(w.Followed(a.Path), bytes.NewReader(data), host.Attributes{})
 	},
 }

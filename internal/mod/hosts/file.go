@@ -145,12 +145,8 @@ type nameList []string
 
 // Parse reads the argument.
 func (n *nameList) Parse(v value.Value) error {
-	items, isList := value.Items(v)
-	if !isList {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
-		for name := range strings.FieldsSeq(strings.ReplaceAll(value.Str(item), ",", " ")) {
+	for _, item := range value.Texts(v) {
+		for name := range strings.FieldsSeq(strings.ReplaceAll(item, ",", " ")) {
 			if err := new(conffile.Word).Parse(value.String(name)); err != nil {
 				return err
 			}

@@ -28,10 +28,10 @@ var list = decl.Query[decl.NoArgs, *value.Map]{
 				continue
 			}
 			if !listed.Has(l.address) {
-				listed.Set(l.address, value.MapOf("aliases", value.ListOf()))
+				listed.Set(l.address, value.NewMap())
 			}
 			entry := listed.Map(l.address)
-			entry.Get("aliases").(*value.List).Append(value.Strings(l.names).Items...)
+			entry.AppendTo("aliases", value.Strings(l.names).Items...)
 			if l.comment != "" {
 				entry.Set("comment", value.String(l.comment))
 			}

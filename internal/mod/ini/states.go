@@ -76,17 +76,11 @@ var optionsAbsent = decl.State[optionsAbsentArgs]{
 }
 
 // namesIn reads one name, a list of names, or the keys of a mapping.
-func namesIn(v value.Value) (names []string) {
-	items, isList := value.Items(v)
+func namesIn(v value.Value) []string {
 	if m, ok := v.(*value.Map); ok {
-		items = m.Keys()
-	} else if !isList && v != nil {
-		items = []value.Value{v}
+		v = value.ListOf(m.Keys()...)
 	}
-	for _, item := range items {
-		names = append(names, value.Str(item))
-	}
-	return names
+	return value.Texts(v)
 }
 
 type sectionsArgs struct {

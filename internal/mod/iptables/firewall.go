@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/conffile"
 	"github.com/brine-cm/brine/internal/pyre"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -85,10 +86,7 @@ func (f family) save(ctx context.Context, w decl.Writer, path string) (string, e
 		return "", err
 	}
 	report := `Wrote 1 lines to "` + path + `"` // Salt counts the whole text as one line.
-	if target, err := w.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	return report, w.WriteFile(path, strings.NewReader(rules), host.Attributes{})
+	return report, w.WriteFile(w.Followed(path), strings.NewReader(rules), host.Attributes{})
 }
 
 // isSaved reports whether saving would change only the file's comments and counters.
@@ -97,12 +95,12 @@ func (f family) isSaved(ctx context.Context, h decl.Reader, path string) (bool, 
 	if err != nil {
 		return false, err
 	}
-	saved, err := h.ReadFile(path)
-	if err != nil && !host.IsAbsent(err) {
+	saved, err := conffile.Text(h.Reader, path)
+	if err != nil {
 		return false, err
 	}
 	rules, err := f.lasting(ctx, h)
-	return slices.Equal(essence(rules), essence(string(saved))), err
+	return slices.Equal(essence(rules), essence(saved)), err
 }
 
 func essence(rules string) (lines []string) {

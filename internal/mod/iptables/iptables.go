@@ -16,7 +16,7 @@ import (
 // Module returns the module's functions and states.
 func Module() decl.Module {
 	return decl.Module{Name: "iptables", Defs: []decl.Def{
-		&appendState, &insertState, &deleteState, &chainPresent, &chainAbsent, &setPolicyState, &flushState,
+		appendState(), insertState(), deleteState(), &chainPresent, &chainAbsent, &setPolicyState, &flushState,
 		query("version", "Return the version of iptables.", version),
 		query("build_rule", "Write a rule from long options given as arguments.", build),
 		query("check", "Report whether a chain has a rule.", check),
@@ -120,10 +120,7 @@ func checkChain(ctx context.Context, h decl.Reader, a chainArgs) (bool, error) {
 
 func getPolicy(ctx context.Context, h decl.Reader, a chainArgs) (value.Value, error) {
 	policy, err := a.in(a.Family).policy(ctx, h.Reader)
-	if policy == "" {
-		return nil, err
-	}
-	return value.String(policy), err
+	return value.TextOrNone(policy), err
 }
 
 func getRules(ctx context.Context, h decl.Reader, a familyArg) (*value.Map, error) {

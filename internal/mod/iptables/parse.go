@@ -59,9 +59,7 @@ func parseRule(words []string) *value.Map {
 		for words = words[1:]; len(words) > 0 && (isText || words[0] != "!" && !strings.HasPrefix(words[0], "-")); isText = false {
 			texts, words = append(texts, words[0]), words[1:]
 		}
-		name = cmp.Or(long[name], name)
-		values, _ := value.Items(rule.Get(name))
-		rule.Set(name, value.ListOf(append(values, value.String(strings.Join(texts, " ")))...))
+		rule.AppendTo(cmp.Or(long[name], name), value.String(strings.Join(texts, " ")))
 	}
 	return rule
 }

@@ -56,28 +56,27 @@ type rule struct {
 
 type rulePlanner func(context.Context, decl.Reader, rule) (decl.Plan, error)
 
-func eachRule(plan rulePlanner) func(context.Context, decl.Reader, ruleStateArgs) (decl.Plan, error) {
-	return func(ctx context.Context, h decl.Reader, a ruleStateArgs) (decl.Plan, error) {
-		if len(a.Rules) == 0 {
-			return plan.one(ctx, h, a)
-		}
-		var all decl.Plan
-		for i, fields := range a.Rules {
-			given := value.MapOf("name", a.Name, "table", a.Table, "chain", a.Chain, "family", a.Family, "position", a.Position, "save", a.Save)
-			given.Update(a.Options)
-			given.Update(fields)
-			args, err := decl.Bind[ruleStateArgs](value.Args{Named: given})
-			var one decl.Plan
-			if err == nil {
-				one, err = plan.one(ctx, h, args)
-			}
-			if err != nil {
-				return decl.Plan{}, fmt.Errorf("rule %d: %w", i+1, err)
-			}
-			all.Steps, all.Comment = append(all.Steps, one.Steps...), strings.TrimSpace(all.Comment+"\n"+one.Comment)
-		}
-		return all, nil
+// each plans the state's one rule, or each of its rules.
+func (plan rulePlanner) each(ctx context.Context, h decl.Reader, a ruleStateArgs) (decl.Plan, error) {
+	if len(a.Rules) == 0 {
+		return plan.one(ctx, h, a)
 	}
+	var all decl.Plan
+	for i, fields := range a.Rules {
+		given := value.MapOf("name", a.Name, "table", a.Table, "chain", a.Chain, "family", a.Family, "position", a.Position, "save", a.Save)
+		given.Update(a.Options)
+		given.Update(fields)
+		args, err := decl.Bind[ruleStateArgs](value.Args{Named: given})
+		var one decl.Plan
+		if err == nil {
+			one, err = plan.one(ctx, h, args)
+		}
+		if err != nil {
+			return decl.Plan{}, fmt.Errorf("rule %d: %w", i+1, err)
+		}
+		all.Steps, all.Comment = append(all.Steps, one.Steps...), strings.TrimSpace(all.Comment+"\n"+one.Comment)
+	}
+	return all, nil
 }
 
 func (plan rulePlanner) one(ctx context.Context, h decl.Reader, a ruleStateArgs) (_ decl.Plan, err error) {
@@ -116,62 +115,74 @@ func (r rule) keeping(ctx context.Context, h decl.Reader, command, comment strin
 	}}), nil
 }
 
-var appendState = decl.State[ruleStateArgs]{
-	Name: "iptables.append",
-	Doc:  "Ensure that a chain has a rule, adding it at the end.",
-	Plan: eachRule(func(ctx context.Context, h decl.Reader, r rule) (decl.Plan, error) {
-		command, err := r.chain.show(h.Reader, "-A", "", r.text)
-		if err != nil {
-			return decl.Plan{}, err
-		} else if r.present {
-			return r.keeping(ctx, h, command, fmt.Sprintf("iptables rule for %s already set (%s) for %s", r.Name, command, r.Family))
-		}
-		return r.adding(command, fmt.Sprintf("iptables rule for %s needs to be set (%s) for %s", r.Name, command, r.Family),
-			func(ctx context.Context, w host.Writer) error { return r.chain.change(ctx, w, "-A", r.words...) }), nil
-	}),
+func appendState() decl.Def {
+	return &decl.State[ruleStateArgs]{
+		Name: "iptables.append",
+		Doc:  "Ensure that a chain has a rule, adding it at the end.",
+		Plan: rulePlanner(planAppend).each,
+	}
 }
 
-var insertState = decl.State[ruleStateArgs]{
-	Name: "iptables.insert",
-	Doc:  "Ensure that a chain has a rule, inserting it at a position.",
-	Plan: eachRule(func(ctx context.Context, h decl.Reader, r rule) (decl.Plan, error) {
-		if r.Position == 0 {
-			return decl.Plan{}, errors.New("Position needs to be specified, or use append")
-		}
-		command, err := r.chain.show(h.Reader, "-I", strconv.Itoa(r.Position), r.text)
-		if err != nil {
-			return decl.Plan{}, err
-		} else if r.present {
-			return r.keeping(ctx, h, command, fmt.Sprintf("iptables rule for %s already set for %s (%s)", r.Name, r.Family, command))
-		}
-		return r.adding(command, fmt.Sprintf("iptables rule for %s needs to be set for %s (%s)", r.Name, r.Family, command),
-			func(ctx context.Context, w host.Writer) error { return r.chain.insert(ctx, w, r.Position, r.words) }), nil
-	}),
+func planAppend(ctx context.Context, h decl.Reader, r rule) (decl.Plan, error) {
+	command, err := r.chain.show(h.Reader, "-A", "", r.text)
+	if err != nil {
+		return decl.Plan{}, err
+	} else if r.present {
+		return r.keeping(ctx, h, command, fmt.Sprintf("iptables rule for %s already set (%s) for %s", r.Name, command, r.Family))
+	}
+	return r.adding(command, fmt.Sprintf("iptables rule for %s needs to be set (%s) for %s", r.Name, command, r.Family),
+		func(ctx context.Context, w host.Writer) error { return r.chain.change(ctx, w, "-A", r.words...) }), nil
 }
 
-var deleteState = decl.State[ruleStateArgs]{
-	Name: "iptables.delete",
-	Doc:  "Ensure that a chain lacks a rule.",
-	Plan: eachRule(func(ctx context.Context, h decl.Reader, r rule) (decl.Plan, error) {
-		var position string
-		if r.Position != 0 && len(r.words) == 0 {
-			length, err := r.chain.length(ctx, h.Reader)
-			if err != nil {
-				return decl.Plan{}, err
-			}
-			position = strconv.Itoa(r.Position)
-			r.words, r.present = []string{position}, r.Position <= length
+func insertState() decl.Def {
+	return &decl.State[ruleStateArgs]{
+		Name: "iptables.insert",
+		Doc:  "Ensure that a chain has a rule, inserting it at a position.",
+		Plan: rulePlanner(planInsert).each,
+	}
+}
+
+func planInsert(ctx context.Context, h decl.Reader, r rule) (decl.Plan, error) {
+	if r.Position == 0 {
+		return decl.Plan{}, errors.New("Position needs to be specified, or use append")
+	}
+	command, err := r.chain.show(h.Reader, "-I", strconv.Itoa(r.Position), r.text)
+	if err != nil {
+		return decl.Plan{}, err
+	} else if r.present {
+		return r.keeping(ctx, h, command, fmt.Sprintf("iptables rule for %s already set for %s (%s)", r.Name, r.Family, command))
+	}
+	return r.adding(command, fmt.Sprintf("iptables rule for %s needs to be set for %s (%s)", r.Name, r.Family, command),
+		func(ctx context.Context, w host.Writer) error { return r.chain.insert(ctx, w, r.Position, r.words) }), nil
+}
+
+func deleteState() decl.Def {
+	return &decl.State[ruleStateArgs]{
+		Name: "iptables.delete",
+		Doc:  "Ensure that a chain lacks a rule.",
+		Plan: rulePlanner(planDelete).each,
+	}
+}
+
+func planDelete(ctx context.Context, h decl.Reader, r rule) (decl.Plan, error) {
+	var position string
+	if r.Position != 0 && len(r.words) == 0 {
+		length, err := r.chain.length(ctx, h.Reader)
+		if err != nil {
+			return decl.Plan{}, err
 		}
-		command, err := r.chain.show(h.Reader, "-D", position, r.text)
-		if !r.present || err != nil {
-			return decl.Satisfied("iptables rule for %s already absent for %s (%s)", r.Name, r.Family, command), err
-		}
-		return decl.Steps(r.step(r.Name, r.Family,
-			fmt.Sprintf("iptables rule for %s needs to be deleted for %s (%s)", r.Name, r.Family, command),
-			fmt.Sprintf("Delete iptables rule for %s %s", r.Name, command),
-			fmt.Sprintf("Deleted and saved iptables rule %s for %s\n%s\n", r.Name, r.Family, command),
-			func(ctx context.Context, w host.Writer) error { return r.chain.change(ctx, w, "-D", r.words...) })), nil
-	}),
+		position = strconv.Itoa(r.Position)
+		r.words, r.present = []string{position}, r.Position <= length
+	}
+	command, err := r.chain.show(h.Reader, "-D", position, r.text)
+	if !r.present || err != nil {
+		return decl.Satisfied("iptables rule for %s already absent for %s (%s)", r.Name, r.Family, command), err
+	}
+	return decl.Steps(r.step(r.Name, r.Family,
+		fmt.Sprintf("iptables rule for %s needs to be deleted for %s (%s)", r.Name, r.Family, command),
+		fmt.Sprintf("Delete iptables rule for %s %s", r.Name, command),
+		fmt.Sprintf("Deleted and saved iptables rule %s for %s\n%s\n", r.Name, r.Family, command),
+		func(ctx context.Context, w host.Writer) error { return r.chain.change(ctx, w, "-D", r.words...) })), nil
 }
 
 type chainStateArgs struct {

@@ -56,11 +56,8 @@ func (q Query) names() (names []string, several bool, _ error) {
 	if text, ok := value.Plain(q.Names).(value.String); ok {
 		names = strings.Split(string(text), ",")
 		several = len(names) > 1
-	} else if items, ok := value.Items(q.Names); ok {
-		for _, item := range items {
-			names = append(names, value.Str(item))
-		}
-		several = true
+	} else if _, ok := value.Items(q.Names); ok {
+		names, several = value.Texts(q.Names), true
 	} else {
 		return nil, false, fmt.Errorf("fun must be a name or a list of names, but it is of type %s", value.TypeOf(q.Names))
 	}

@@ -73,11 +73,7 @@ func (c call) function() string {
 // keyedCall reads a list in which mappings are named arguments, and anything else is positional.
 func keyedCall(key string, given value.Value) call {
 	c := call{key, value.Args{Named: value.NewMap()}}
-	items, isList := value.Items(given)
-	if !isList && given != nil {
-		items = []value.Value{given}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(given) {
 		if named, ok := item.(*value.Map); ok {
 			c.args.Named.Update(named)
 		} else {

@@ -67,14 +67,8 @@ func (a remountArgs) mount(ctx context.Context, w decl.Writer) error {
 			return err
 		}
 	}
-	args := []string{"mount", "-o", a.Options.String()}
-	if a.Type != "" {
-		args = append(args, "-t", string(a.Type))
-	}
-	if args = append(args, "--"); a.Device != "" {
-		args = append(args, string(a.Device))
-	}
-	return a.run(ctx, w, append(args, string(a.Name))...)
+	return a.run(ctx, w, slices.Concat([]string{"mount", "-o", a.Options.String()}, program.If(a.Type != "", "-t", string(a.Type)),
+		[]string{"--"}, program.If(a.Device != "", string(a.Device)), []string{string(a.Name)})...)
 }
 
 // remount mounts what is not mounted yet.

@@ -16,11 +16,7 @@ type options []string
 
 // Parse reads the argument.
 func (o *options) Parse(v value.Value) error {
-	items, isList := value.Items(v)
-	if !isList {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		var line conffile.Line
 		if err := line.Parse(item); err != nil {
 			return err

@@ -49,10 +49,7 @@ var swapon = decl.Action[swaponArgs, *value.Map]{
 		if stats, err := a.stats(ctx, w.Reader()); stats != nil || err != nil {
 			return value.MapOf("stats", stats, "new", false), err
 		}
-		args := []string{"swapon"}
-		if a.Priority.Set {
-			args = append(args, "-p", strconv.Itoa(a.Priority.Value))
-		}
+		args := append([]string{"swapon"}, program.If(a.Priority.Set, "-p", strconv.Itoa(a.Priority.Value))...)
 		if _, err := program.Run(ctx, w, append(args, "--", string(a.Name))...); err != nil {
 			return nil, err
 		}

@@ -36,10 +36,7 @@ func describe(i host.Interface) *value.Map {
 	}
 	for _, address := range i.Addresses {
 		group, entry := describeAddress(address)
-		if !described.Has(group) {
-			described.Set(group, value.ListOf())
-		}
-		described.Get(group).(*value.List).Append(entry)
+		described.AppendTo(group, entry)
 	}
 	return described
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -44,10 +45,7 @@ var ping = decl.Query[pingArgs, value.Value]{
 	Name: "network.ping",
 	Doc:  "Send four pings to a host.",
 	Run: func(ctx context.Context, h decl.Reader, a pingArgs) (value.Value, error) {
-		words := []string{"ping", "-c", "4"}
-		if value.Truthy(a.Timeout) {
-			words = append(words, "-W", value.Str(a.Timeout))
-		}
+		words := append([]string{"ping", "-c", "4"}, program.If(value.Truthy(a.Timeout), "-W", value.Str(a.Timeout))...)
 		exit, err := h.Probe(ctx, host.Command{Args: append(words, "--", a.Host), MergeStderr: true})
 		if a.ReturnBoolean {
 			return value.Bool(exit.Code == 0), err

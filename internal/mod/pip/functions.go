@@ -6,7 +6,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -47,7 +47,7 @@ func Module() decl.Module {
 		}),
 		query("freeze", "List the installed packages as requirements.", func(ctx context.Context, h decl.Reader, e Environment) ([]string, error) {
 			listing, err := e.probe(ctx, h, "freeze", "--all")
-			return tool.Lines(listing), err
+			return program.Lines(listing), err
 		}),
 		query("version", "Return pip's version.", func(ctx context.Context, h decl.Reader, e Environment) (string, error) {
 			said, err := e.probe(ctx, h, "--version")
@@ -76,7 +76,7 @@ func Module() decl.Module {
 }
 
 func result(exit host.Exit, err error) (decl.Result, error) {
-	shown := func(text string) string { return tool.Redact(strings.TrimSpace(text)) }
+	shown := func(text string) string { return program.Redact(strings.TrimSpace(text)) }
 	return decl.Result{Value: value.MapOf("pid", exit.PID, "retcode", exit.Code, "stdout", shown(exit.Stdout), "stderr", shown(exit.Stderr)), Retcode: exit.Code}, err
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -35,7 +35,7 @@ func (p *Packages) Parse(v value.Value) error {
 // Request names packages in an environment.
 type Request struct {
 	Packages     Packages   `arg:"pkgs" doc:"The packages."`
-	Requirements tool.Names `arg:"requirements" doc:"Requirements files, as paths or salt:// addresses."`
+	Requirements decl.Names `arg:"requirements" doc:"Requirements files, as paths or salt:// addresses."`
 	Environment
 	Log     string `arg:"log" doc:"A file for pip's log."`
 	Proxy   string `arg:"proxy" doc:"A proxy server."`
@@ -46,10 +46,10 @@ type Request struct {
 // Installation is a run of pip install.
 type Installation struct {
 	Request
-	Editable        tool.Names    `arg:"editable" doc:"Projects to install as editable."`
-	FindLinks       tool.Names    `arg:"find_links" doc:"Where else to look for packages."`
+	Editable        decl.Names    `arg:"editable" doc:"Projects to install as editable."`
+	FindLinks       decl.Names    `arg:"find_links" doc:"Where else to look for packages."`
 	Index           string        `arg:"index_url" doc:"The package index."`
-	ExtraIndex      tool.Names    `arg:"extra_index_url" doc:"Further indexes."`
+	ExtraIndex      decl.Names    `arg:"extra_index_url" doc:"Further indexes."`
 	NoIndex         bool          `arg:"no_index" doc:"Use no index."`
 	Target          string        `arg:"target" doc:"Install into this folder."`
 	Source          string        `arg:"source" doc:"Where editable projects are checked out."`
@@ -58,14 +58,14 @@ type Installation struct {
 	IgnoreInstalled bool          `arg:"ignore_installed" doc:"Install over what is there."`
 	ExistsAction    string        `arg:"exists_action" doc:"What to do when a path exists: s, i, w or b."`
 	NoDeps          bool          `arg:"no_deps" doc:"Leave out the dependencies."`
-	GlobalOptions   tool.Names    `arg:"global_options" doc:"Options for setup.py."`
-	InstallOptions  tool.Names    `arg:"install_options" doc:"Options for setup.py install."`
+	GlobalOptions   decl.Names    `arg:"global_options" doc:"Options for setup.py."`
+	InstallOptions  decl.Names    `arg:"install_options" doc:"Options for setup.py install."`
 	PreReleases     bool          `arg:"pre_releases" doc:"Accept pre-releases."`
 	Cert            string        `arg:"cert" doc:"A CA bundle."`
-	TrustedHost     tool.Names    `arg:"trusted_host" doc:"Hosts to trust without valid HTTPS."`
+	TrustedHost     decl.Names    `arg:"trusted_host" doc:"Hosts to trust without valid HTTPS."`
 	NoCacheDir      bool          `arg:"no_cache_dir" doc:"Use no cache."`
 	CacheDir        string        `arg:"cache_dir,alias=download_cache" doc:"The cache's folder."`
-	NoBinary        tool.Names    `arg:"no_binary" doc:"Packages to build from source."`
+	NoBinary        decl.Names    `arg:"no_binary" doc:"Packages to build from source."`
 	ExtraArgs       []value.Value `arg:"extra_args" doc:"Further options: words, or mappings of option to value."`
 	NoVersionCheck  bool          `arg:"disable_version_check" doc:"Skip pip's check of its own version, as Brine always does."`
 	UseWheel        bool          `arg:"use_wheel" doc:"Prefer wheels, as pip always does."`
@@ -107,32 +107,32 @@ func (r Request) perform(ctx context.Context, w decl.Writer, env, words []string
 		}
 		words = append(words, "--requirement="+path)
 	}
-	words = slices.Concat(words, tool.Option("log", r.Log), tool.Option("timeout", r.Timeout), []string{"--"}, r.Packages)
-	return r.change(ctx, w, append(env, tool.If(r.Proxy != "", "PIP_PROXY="+r.Proxy)...), words...)
+	words = slices.Concat(words, program.Option("log", r.Log), program.Option("timeout", r.Timeout), []string{"--"}, r.Packages)
+	return r.change(ctx, w, append(env, program.If(r.Proxy != "", "PIP_PROXY="+r.Proxy)...), words...)
 }
 
 func (a Installation) install(ctx context.Context, w decl.Writer) (host.Exit, error) {
-	words := slices.Concat([]string{"install"}, tool.Option("editable", a.Editable...), tool.Option("find-links", a.FindLinks...),
-		tool.If(a.NoIndex, "--no-index"), tool.Option("target", a.Target), tool.Option("src", a.Source), tool.If(a.Upgrade, "--upgrade"),
-		tool.If(a.ForceReinstall, "--force-reinstall"), tool.If(a.IgnoreInstalled, "--ignore-installed"),
-		tool.Option("exists-action", a.ExistsAction), tool.If(a.NoDeps, "--no-deps"), tool.Option("global-option", a.GlobalOptions...),
-		tool.Option("install-option", a.InstallOptions...), tool.If(a.PreReleases, "--pre"), tool.Option("cert", a.Cert),
-		tool.Option("trusted-host", a.TrustedHost...), tool.If(a.NoCacheDir, "--no-cache-dir"), tool.Option("cache-dir", a.CacheDir),
-		tool.Option("no-binary", a.NoBinary...))
+	words := slices.Concat([]string{"install"}, program.Option("editable", a.Editable...), program.Option("find-links", a.FindLinks...),
+		program.If(a.NoIndex, "--no-index"), program.Option("target", a.Target), program.Option("src", a.Source), program.If(a.Upgrade, "--upgrade"),
+		program.If(a.ForceReinstall, "--force-reinstall"), program.If(a.IgnoreInstalled, "--ignore-installed"),
+		program.Option("exists-action", a.ExistsAction), program.If(a.NoDeps, "--no-deps"), program.Option("global-option", a.GlobalOptions...),
+		program.Option("install-option", a.InstallOptions...), program.If(a.PreReleases, "--pre"), program.Option("cert", a.Cert),
+		program.Option("trusted-host", a.TrustedHost...), program.If(a.NoCacheDir, "--no-cache-dir"), program.Option("cache-dir", a.CacheDir),
+		program.Option("no-binary", a.NoBinary...))
 	for _, extra := range a.ExtraArgs {
 		options, isMap := extra.(*value.Map)
-		words = append(words, tool.If(!isMap, value.Str(extra))...)
+		words = append(words, program.If(!isMap, value.Str(extra))...)
 		for option, v := range options.Fields() {
 			words = append(words, option, value.Str(v))
 		}
 	}
-	env := slices.Concat(tool.If(a.Index != "", "PIP_INDEX_URL="+a.Index),
-		tool.If(len(a.ExtraIndex) > 0, "PIP_EXTRA_INDEX_URL="+strings.Join(a.ExtraIndex, " ")))
+	env := slices.Concat(program.If(a.Index != "", "PIP_INDEX_URL="+a.Index),
+		program.If(len(a.ExtraIndex) > 0, "PIP_EXTRA_INDEX_URL="+strings.Join(a.ExtraIndex, " ")))
 	return a.perform(ctx, w, env, words)
 }
 
 func (a Installation) present(ctx context.Context, h decl.Reader) ([]distribution, error) {
-	return a.installed(ctx, h, tool.Option("path", a.Target)...)
+	return a.installed(ctx, h, program.Option("path", a.Target)...)
 }
 
 // Run installs, and returns as name==version what has come and what has gone.

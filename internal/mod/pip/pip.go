@@ -15,7 +15,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -28,21 +28,19 @@ type Environment struct {
 	UseVT   bool       `arg:"use_vt,unsupported" doc:"Stream the output through a terminal."`
 }
 
-type executor func(context.Context, host.Command) (host.Exit, error)
-
-func (e Environment) program(h host.Reader) ([]string, error) {
-	program := cmp.Or(e.BinEnv, "python3")
+func (e Environment) command(h host.Reader) ([]string, error) {
+	path := cmp.Or(e.BinEnv, "python3")
 	if info, err := h.Stat(e.BinEnv); err == nil && info.IsDir() {
-		program = filepath.Join(e.BinEnv, "bin", "python")
+		path = filepath.Join(e.BinEnv, "bin", "python")
 	}
-	name := filepath.Base(program)
+	name := filepath.Base(path)
 	isPython := strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy")
-	return append([]string{program}, tool.If(isPython, "-m", "pip")...), tool.Need(h, program)
+	return append([]string{path}, program.If(isPython, "-m", "pip")...), program.Need(h, path)
 }
 
-func (e Environment) run(ctx context.Context, h host.Reader, execute executor, env []string, words ...string) (host.Exit, error) {
-	program, err := e.program(h)
-	ctx, noUser := tool.As(ctx, h, e.User)
+func (e Environment) run(ctx context.Context, h host.Reader, execute program.Runner, env []string, words ...string) (host.Exit, error) {
+	command, err := e.command(h)
+	ctx, noUser := program.As(ctx, h, e.User)
 	if err = cmp.Or(err, noUser); err != nil {
 		return host.Exit{}, err
 	}
@@ -51,12 +49,12 @@ func (e Environment) run(ctx context.Context, h host.Reader, execute executor, e
 		env = append(env, name+"="+value.Str(text))
 	}
 	// python -m imports from the current folder, so by default that is one which only root can write to.
-	return execute(ctx, host.Command{Args: append(program, words...), Dir: cmp.Or(e.Dir, "/"), Env: env})
+	return execute(ctx, host.Command{Args: append(command, words...), Dir: cmp.Or(e.Dir, "/"), Env: env})
 }
 
 func failure(exit host.Exit, err error) error {
 	if err == nil && exit.Code != 0 {
-		return errors.New(tool.Redact(exit.Failure("pip").Error()))
+		return errors.New(program.Redact(exit.Failure("pip").Error()))
 	}
 	return err
 }
@@ -81,7 +79,7 @@ func (e Environment) list(ctx context.Context, h decl.Reader, options ...string)
 	if err != nil {
 		return nil, err
 	}
-	for _, line := range tool.Lines(listing) {
+	for _, line := range program.Lines(listing) {
 		if json.Unmarshal([]byte(line), &found) == nil {
 			return found, nil
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -32,17 +32,17 @@ var installedState = decl.State[installedArgs]{
 		if len(a.Requirements)+len(a.Editable) > 0 {
 			return decl.Steps(a.fileStep()), nil
 		}
-		wanted := slices.Concat(a.Packages, tool.If(a.Packages == nil, a.Name))
+		wanted := slices.Concat(a.Packages, program.If(a.Packages == nil, a.Name))
 		var present, would []string
 		a.Packages = nil
 		for _, text := range wanted {
 			name, specifiers := parseRequirement(text)
 			d, found := find(have, name)
 			if found && satisfies(d.Version, specifiers) && !a.ForceReinstall && !a.IgnoreInstalled && !a.Upgrade {
-				present = append(present, "Python package "+tool.Redact(text)+" was already installed")
+				present = append(present, "Python package "+program.Redact(text)+" was already installed")
 				continue
 			}
-			a.Packages, would = append(a.Packages, text), append(would, "Python package "+tool.Redact(text)+" is set to be installed")
+			a.Packages, would = append(a.Packages, text), append(would, "Python package "+program.Redact(text)+" is set to be installed")
 		}
 		if len(a.Packages) == 0 {
 			return decl.Satisfied("%s", strings.Join(append(present, "All specified packages are already installed"), "\n")), nil
@@ -55,7 +55,7 @@ func (a installedArgs) fileStep() decl.Step {
 	files := strings.Join(a.Requirements, ", ")
 	would, did, key := "Requirements file '"+files+"' will be processed.", "Successfully processed requirements file "+files+".", "requirements"
 	if files == "" {
-		project := tool.Redact(strings.Join(a.Editable, ", "))
+		project := program.Redact(strings.Join(a.Editable, ", "))
 		would, did, key = "Package will be installed in editable mode (i.e. setuptools \"develop mode\") from "+project+".",
 			"Package successfully installed from VCS checkout "+project+".", "editable"
 	}
@@ -85,7 +85,7 @@ func (a installedArgs) packageStep(would, present []string) decl.Step {
 			case slices.Contains(come, d.Name+"=="+d.Version), failed == nil && (a.ForceReinstall || a.IgnoreInstalled):
 				report.Changes.Set(name+"=="+d.Version, value.String("Installed"))
 			default:
-				present = append(present, "Python package "+tool.Redact(text)+" was already installed")
+				present = append(present, "Python package "+program.Redact(text)+" was already installed")
 			}
 		}
 		summary := "All packages were successfully installed"
@@ -108,7 +108,7 @@ var removedState = decl.State[removedArgs]{
 	Plan: func(ctx context.Context, h decl.Reader, a removedArgs) (decl.Plan, error) {
 		have, err := a.installed(ctx, h)
 		changes := value.NewMap()
-		names := slices.DeleteFunc(slices.Concat(a.Packages, tool.If(a.Packages == nil, a.Name)), func(text string) bool {
+		names := slices.DeleteFunc(slices.Concat(a.Packages, program.If(a.Packages == nil, a.Name)), func(text string) bool {
 			name, _ := parseRequirement(text)
 			_, found := find(have, name)
 			return !found

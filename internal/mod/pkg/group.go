@@ -90,8 +90,8 @@ func named(names []string) wants {
 
 type groupInstallArgs struct {
 	Name    value.Value `arg:"name,required" doc:"The group's name or id. The function takes several."`
-	Skip    commaList   `arg:"skip" doc:"Default packages to leave out."`
-	Include commaList   `arg:"include" doc:"Further packages, such as optional ones."`
+	Skip    decl.Names  `arg:"skip" doc:"Default packages to leave out."`
+	Include decl.Names  `arg:"include" doc:"Further packages, such as optional ones."`
 	installing
 	foreign
 }

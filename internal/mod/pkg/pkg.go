@@ -110,21 +110,13 @@ func refresh(ctx context.Context, w decl.Writer, o pkgdb.Options) (pkgdb.Refresh
 	return refreshed, nil
 }
 
-// commaList is a list, or text with commas.
-type commaList []string
-
-func (l *commaList) Parse(v value.Value) error {
-	*l = value.CommaList(v)
-	return nil
-}
-
 // repositories says where packages come from.
 type repositories struct {
-	From            commaList `arg:"fromrepo,alias=repo" doc:"With apt, the release to prefer, such as bookworm-backports. With dnf, the only repositories to use."`
-	Enable          commaList `arg:"enablerepo" doc:"For dnf: disabled repositories to use too."`
-	Disable         commaList `arg:"disablerepo" doc:"For dnf: repositories not to use."`
-	DisableExcludes string    `arg:"disableexcludes" doc:"For dnf: ignore the excludes of all, main or one repository."`
-	Settings        commaList `arg:"setopt" doc:"For dnf: settings, each as key=value."`
+	From            decl.Names `arg:"fromrepo,alias=repo" doc:"With apt, the release to prefer, such as bookworm-backports. With dnf, the only repositories to use."`
+	Enable          decl.Names `arg:"enablerepo" doc:"For dnf: disabled repositories to use too."`
+	Disable         decl.Names `arg:"disablerepo" doc:"For dnf: repositories not to use."`
+	DisableExcludes string     `arg:"disableexcludes" doc:"For dnf: ignore the excludes of all, main or one repository."`
+	Settings        decl.Names `arg:"setopt" doc:"For dnf: settings, each as key=value."`
 }
 
 func (r repositories) options() pkgdb.Options {

@@ -147,10 +147,7 @@ var getSelections = decl.Query[selectionsArgs, *value.Map]{
 		selections := value.NewMap()
 		for p := range db.All() {
 			if glob.Match(cmp.Or(a.Pattern, "*"), p.Name) && cmp.Or(a.State, p.Selection) == p.Selection {
-				if !selections.Has(p.Selection) {
-					selections.Set(p.Selection, value.ListOf())
-				}
-				selections.Get(p.Selection).(*value.List).Append(value.String(p.Name))
+				selections.AppendTo(p.Selection, value.String(p.Name))
 			}
 		}
 		return selections, nil

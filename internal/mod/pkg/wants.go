@@ -26,11 +26,7 @@ func (w want) String() string {
 type wants []want
 
 func (ws *wants) Parse(v value.Value) error {
-	items, isList := value.Items(v)
-	if !isList {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		switch item := item.(type) {
 		case *value.Map:
 			for name := range item.Fields() {

@@ -78,10 +78,7 @@ func (apt) list(h decl.Reader, _ settings) (*value.Map, error) {
 	all, err := readSources(h.Reader, "")
 	byAddress := value.NewMap()
 	for _, p := range all.entries() {
-		if !byAddress.Has(p.uri) {
-			byAddress.Set(p.uri, value.ListOf())
-		}
-		byAddress.Get(p.uri).(*value.List).Append(p.describe())
+		byAddress.AppendTo(p.uri, p.describe())
 	}
 	return byAddress, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -239,13 +240,10 @@ var getRepoKeys = decl.Query[keyPlace, *value.Map]{
 		if len(all) == 0 {
 			return value.NewMap(), nil
 		}
-		exit, err := h.Probe(ctx, host.Command{Stdin: strings.NewReader(formatKeys(all, "")), Args: []string{
+		listing, err := program.Succeed(ctx, h.Probe, host.Command{Stdin: strings.NewReader(formatKeys(all, "")), Args: []string{
 			"gpg", "--batch", "--no-options", "--no-keyring", "--no-autostart", "--trust-model=always", "--with-colons", "--show-keys",
 		}})
-		if err != nil {
-			return nil, fmt.Errorf("cannot run gpg: %w", err)
-		}
-		return describeKeys(exit.Stdout), exit.Failure("gpg")
+		return describeKeys(listing), err
 	},
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/conffile"
+	"github.com/brine-cm/brine/internal/mod/file/edit"
 	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -178,13 +180,6 @@ func saveFile(w host.Writer, path, text string) error {
 
 // readText returns "" for a file that is not there, and otherwise text whose last line is ended.
 func readText(h host.Reader, path string) (string, error) {
-	content, err := h.ReadFile(path)
-	if host.IsAbsent(err) {
-		return "", nil
-	}
-	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	return text, err
+	text, err := conffile.Text(h, path)
+	return edit.Ended(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")), err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/pkg/dnf"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -198,12 +199,8 @@ func setOption(repo *section, name string, v value.Value) {
 }
 
 func (t target) enableCopr(ctx context.Context, w decl.Writer) error {
-	program := dnf.Program(w.Writer.Reader)
-	exit, err := w.Run(ctx, host.Command{Args: []string{program, "-y", "copr", "enable", t.copr}, Dir: "/"})
-	if err != nil {
-		return fmt.Errorf("cannot run %s: %w", program, err)
-	}
-	return exit.Failure(program)
+	_, err := program.Succeed(ctx, w.Run, host.Command{Args: []string{dnf.Program(w.Writer.Reader), "-y", "copr", "enable", t.copr}, Dir: "/"})
+	return err
 }
 
 func (yum) remove(h decl.Reader, name string, s settings) (change, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -21,12 +22,12 @@ func clusterDefs() []decl.Def {
 	}
 }
 
-func runTool(ctx context.Context, h decl.Reader, run runner, name string, args ...string) (string, error) {
-	program, err := findProgram(ctx, h, name)
+func runTool(ctx context.Context, h decl.Reader, run program.Runner, name string, args ...string) (string, error) {
+	path, err := findProgram(ctx, h, name)
 	if err != nil {
 		return "", err
 	}
-	exit, err := run(ctx, host.Command{Args: append([]string{program}, nonEmpty(args)...), Dir: "/"})
+	exit, err := run(ctx, host.Command{Args: append([]string{path}, nonEmpty(args)...), Dir: "/"})
 	return exit.Stdout, cmp.Or(err, exit.Failure(name))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -118,10 +119,8 @@ func as(ctx context.Context, h host.Reader, name string) (context.Context, error
 	return host.WithRunAs(ctx, user), nil
 }
 
-type runner func(context.Context, host.Command) (host.Exit, error)
-
 // send keeps the script and the login off the command line, which every user can read.
-func (s server) send(ctx context.Context, run runner, script string) (string, error) {
+func (s server) send(ctx context.Context, run program.Runner, script string) (string, error) {
 	if strings.ContainsRune(script, 0) {
 		return "", errors.New("PostgreSQL takes no NUL character in a name or a value")
 	}

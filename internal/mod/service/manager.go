@@ -2,12 +2,14 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -79,10 +81,7 @@ func (n *serviceName) Parse(v value.Value) error {
 }
 
 // succeed returns the output of a command that exited with 0, and otherwise its reason.
-func succeed(ctx context.Context, run func(context.Context, host.Command) (host.Exit, error), c host.Command) (string, error) {
-	exit, err := run(ctx, c)
-	if err != nil {
-		return "", fmt.Errorf("cannot run %s: %w", c.Args[0], err)
-	}
-	return exit.Stdout, exit.Failure(strings.Join(c.Args, " "))
+func succeed(ctx context.Context, run program.Runner, c host.Command) (string, error) {
+	exit, err := program.Try(ctx, run, c)
+	return exit.Stdout, cmp.Or(err, exit.Failure(strings.Join(c.Args, " ")))
 }

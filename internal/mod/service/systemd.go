@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -28,10 +29,7 @@ func (n serviceName) unit() string {
 
 // properties asks "systemctl show", which succeeds also for a unit that does not exist.
 func properties(ctx context.Context, h host.Reader, name serviceName, wanted ...string) (*value.Map, error) {
-	args := []string{"show"}
-	for _, property := range wanted {
-		args = append(args, "--property="+property)
-	}
+	args := append([]string{"show"}, program.Option("property", wanted...)...)
 	output, err := succeed(ctx, h.Probe, systemctl(append(args, "--", name.unit())...))
 	found := value.NewMap()
 	for line := range strings.Lines(output) {
@@ -112,10 +110,7 @@ func (systemd) order(ctx context.Context, w host.Writer, name serviceName, v ver
 	if err := noticeEdits(ctx, w, name); err != nil {
 		return err
 	}
-	args := []string{string(v)}
-	if noBlock {
-		args = append(args, "--no-block")
-	}
+	args := append([]string{string(v)}, program.If(noBlock, "--no-block")...)
 	_, err := succeed(ctx, w.Run, systemctl(append(args, "--", name.unit())...))
 	return err
 }

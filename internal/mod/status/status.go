@@ -4,10 +4,10 @@ package status
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -97,9 +97,9 @@ var diskusage = decl.Query[diskusageArgs, *value.Map]{
 		paths, err := a.paths(h)
 		usage := value.NewMap()
 		for _, path := range paths {
-			var fs syscall.Statfs_t
-			if err := syscall.Statfs(path, &fs); err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
+			fs, err := h.Statfs(path)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 			}
 			usage.Set(path, value.MapOf("available", fs.Bavail*uint64(fs.Bsize), "total", fs.Blocks*uint64(fs.Bsize)))
 		}

@@ -219,11 +219,7 @@ type comment struct {
 }
 
 func (c *comment) Parse(v value.Value) error {
-	var lines []string
-	for _, line := range value.Listed(v) {
-		lines = append(lines, value.Str(line))
-	}
-	*c = comment{strings.Join(lines, "\n"), v != nil}
+	*c = comment{strings.Join(value.Texts(v), "\n"), v != nil}
 	return nil
 }
 

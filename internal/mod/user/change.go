@@ -8,7 +8,6 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/shadow"
 )
 
@@ -61,8 +60,8 @@ var chhome = decl.Action[chhomeArgs, decl.Result]{
 
 type chgroupsArgs struct {
 	nameArgs
-	Groups group.Names `arg:"groups,required" doc:"The groups."`
-	Append bool        `arg:"append" doc:"Keep the user's other groups."`
+	Groups decl.Names `arg:"groups,required" doc:"The groups."`
+	Append bool       `arg:"append" doc:"Keep the user's other groups."`
 	rootArgs
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
-	"github.com/brine-cm/brine/internal/mod/group"
 	"github.com/brine-cm/brine/internal/mod/shadow"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -19,10 +18,10 @@ const redacted = value.String("XXX-REDACTED-XXX")
 type presentArgs struct {
 	account
 	userGroupArgs
-	OptionalGroups group.Names `arg:"optional_groups" doc:"More groups, which are skipped if they do not exist."`
-	RemoveGroups   bool        `arg:"remove_groups" default:"true" doc:"Take the user out of the groups that are not listed."`
-	AllowUIDChange bool        `arg:"allow_uid_change" doc:"Allow a new uid for a user that exists."`
-	AllowGIDChange bool        `arg:"allow_gid_change" doc:"Allow a new primary group for a user that exists."`
+	OptionalGroups decl.Names `arg:"optional_groups" doc:"More groups, which are skipped if they do not exist."`
+	RemoveGroups   bool       `arg:"remove_groups" default:"true" doc:"Take the user out of the groups that are not listed."`
+	AllowUIDChange bool       `arg:"allow_uid_change" doc:"Allow a new uid for a user that exists."`
+	AllowGIDChange bool       `arg:"allow_gid_change" doc:"Allow a new primary group for a user that exists."`
 	passwordArgs
 	ageingArgs
 	WinHomeDrive   string `arg:"win_homedrive" doc:"Has no effect on Linux."`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/mod/shadow"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -26,14 +27,7 @@ var remove = decl.Action[removeArgs, decl.Result]{
 }
 
 func userdel(ctx context.Context, w decl.Writer, name string, purge, force bool) error {
-	var options []string
-	if purge {
-		options = append(options, "--remove")
-	}
-	if force {
-		options = append(options, "--force")
-	}
-	return shadow.Run(ctx, w, "userdel", name, options...)
+	return shadow.Run(ctx, w, "userdel", name, append(program.If(purge, "--remove"), program.If(force, "--force")...)...)
 }
 
 type absentArgs struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/pip"
-	"github.com/brine-cm/brine/internal/mod/tool"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -25,7 +25,7 @@ type createArgs struct {
 	Distribute    bool       `arg:"distribute,unsupported" doc:"Gone from virtualenv."`
 	Clear         bool       `arg:"clear" doc:"Empty it first."`
 	Python        string     `arg:"python" doc:"The interpreter."`
-	SearchDirs    tool.Names `arg:"extra_search_dir" doc:"Where to look for the seed packages."`
+	SearchDirs    decl.Names `arg:"extra_search_dir" doc:"Where to look for the seed packages."`
 	NeverDownload bool       `arg:"never_download" doc:"Download no seed packages."`
 	Prompt        string     `arg:"prompt" doc:"The shell's prompt in it."`
 	Pip           bool       `arg:"pip" doc:"Install pip, as is always done."`
@@ -36,18 +36,18 @@ type createArgs struct {
 }
 
 func (a createArgs) create(ctx context.Context, w decl.Writer) (host.Exit, error) {
-	program := cmp.Or(a.Program, w.Config.Opts.Text("virtualenv.venv_bin"), w.Config.Opts.Text("venv_bin"))
-	command := append([]string{cmp.Or(program, "virtualenv")}, tool.Option("python", a.Python)...)
-	if program == "venv" || program == "" && tool.Need(w.Writer.Reader, "virtualenv") != nil {
+	chosen := cmp.Or(a.Program, w.Config.Opts.Text("virtualenv.venv_bin"), w.Config.Opts.Text("venv_bin"))
+	command := append([]string{cmp.Or(chosen, "virtualenv")}, program.Option("python", a.Python)...)
+	if chosen == "venv" || chosen == "" && program.Need(w.Writer.Reader, "virtualenv") != nil {
 		command = []string{cmp.Or(a.Python, "python3"), "-m", "venv"}
 	}
-	ctx, err := tool.As(ctx, w.Writer.Reader, a.User)
-	if err = cmp.Or(tool.Absolute("the virtualenv", a.Path), err); err != nil {
+	ctx, err := program.As(ctx, w.Writer.Reader, a.User)
+	if err = cmp.Or(program.Absolute("the virtualenv", a.Path), err); err != nil {
 		return host.Exit{}, err
 	}
-	exit, err := w.Run(ctx, host.Command{Dir: "/", Args: slices.Concat(command, tool.If(a.SystemSite, "--system-site-packages"),
-		tool.If(a.Clear, "--clear"), tool.Option("extra-search-dir", a.SearchDirs...), tool.If(a.NeverDownload, "--never-download"),
-		tool.Option("prompt", a.Prompt), tool.If(a.Symlinks, "--symlinks"), tool.If(a.Upgrade, "--upgrade"), []string{a.Path})})
+	exit, err := w.Run(ctx, host.Command{Dir: "/", Args: slices.Concat(command, program.If(a.SystemSite, "--system-site-packages"),
+		program.If(a.Clear, "--clear"), program.Option("extra-search-dir", a.SearchDirs...), program.If(a.NeverDownload, "--never-download"),
+		program.Option("prompt", a.Prompt), program.If(a.Symlinks, "--symlinks"), program.If(a.Upgrade, "--upgrade"), []string{a.Path})})
 	return exit, cmp.Or(err, exit.Failure(command[0]))
 }
 
@@ -77,11 +77,11 @@ func python(venv string) string { return filepath.Join(venv, "bin", "python") }
 
 type managedArgs struct {
 	createArgs
-	Requirements    tool.Names   `arg:"requirements" doc:"Requirements files."`
+	Requirements    decl.Names   `arg:"requirements" doc:"Requirements files."`
 	Packages        pip.Packages `arg:"pip_pkgs" doc:"Packages to install."`
 	Dir             string       `arg:"cwd" doc:"The folder to run pip in."`
 	Index           string       `arg:"index_url" doc:"The package index."`
-	ExtraIndex      tool.Names   `arg:"extra_index_url" doc:"Further indexes."`
+	ExtraIndex      decl.Names   `arg:"extra_index_url" doc:"Further indexes."`
 	PreReleases     bool         `arg:"pre_releases" doc:"Accept pre-releases."`
 	NoDeps          bool         `arg:"no_deps" doc:"Leave out the dependencies."`
 	ExistsAction    string       `arg:"pip_exists_action" doc:"What pip does when a path exists."`
@@ -91,7 +91,7 @@ type managedArgs struct {
 	PipUpgrade      bool         `arg:"pip_upgrade" doc:"Take the newest versions."`
 	NoCacheDir      bool         `arg:"pip_no_cache_dir" doc:"Use no cache."`
 	CacheDir        string       `arg:"pip_cache_dir,alias=pip_download_cache" doc:"The cache's folder."`
-	NoBinary        tool.Names   `arg:"no_binary" doc:"Packages to build from source."`
+	NoBinary        decl.Names   `arg:"no_binary" doc:"Packages to build from source."`
 	UseWheel        bool         `arg:"use_wheel" doc:"Prefer wheels, as pip always does."`
 	NoUseWheel      bool         `arg:"no_use_wheel,unsupported" doc:"Gone from pip."`
 	Download        value.Value  `arg:"pip_download,unsupported" doc:"Gone from pip."`
@@ -120,7 +120,7 @@ var managed = decl.State[managedArgs]{
 			}
 			return a.fill(ctx, w, report.Changes)
 		}
-		return decl.Steps(step), tool.Absolute("name", a.Path)
+		return decl.Steps(step), program.Absolute("name", a.Path)
 	},
 }
 

@@ -93,10 +93,8 @@ func subjectName(subject value.Value, args *value.Map) ([]byte, error) {
 				return nil, fmt.Errorf("subject: '%s' is not a known attribute", key)
 			}
 		}
-	} else if items, ok := value.Items(subject); ok {
-		for _, item := range items {
-			parts = append(parts, value.Str(item))
-		}
+	} else if _, ok := value.Items(subject); ok {
+		parts = value.Texts(subject)
 	} else if subject != nil {
 		parts = splitUnescaped(value.Str(subject), ',')
 		slices.Reverse(parts)

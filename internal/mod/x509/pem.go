@@ -200,8 +200,5 @@ func writeFile(w host.Writer, path, content string, private bool) error {
 	if private {
 		attributes.Perm = new(host.Perm(0o600))
 	}
-	if target, err := w.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	return w.WriteFile(path, strings.NewReader(content), attributes)
+	return w.WriteFile(w.Followed(path), strings.NewReader(content), attributes)
 }

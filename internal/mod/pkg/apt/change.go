@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -27,21 +28,17 @@ func arguments(operation string, o pkgdb.Options) []string {
 	for _, flag := range dpkgFlags(o) {
 		args = append(args, "-o", "DPkg::Options::="+flag)
 	}
-	add := func(wanted bool, flags ...string) {
-		if wanted {
-			args = append(args, flags...)
-		}
-	}
-	add(o.From != "", "-t", o.From)
-	add(o.Unauthenticated, "--allow-unauthenticated")
-	add(o.Reinstall, "--reinstall")
-	add(o.Downgrades, "--allow-downgrades")
-	add(o.OnlyUpgrade, "--only-upgrade")
-	add(o.DownloadOnly, "--download-only")
-	add(o.Purge, "--purge")
-	add(o.Recommends != nil && *o.Recommends, "--install-recommends")
-	add(o.Recommends != nil && !*o.Recommends, "--no-install-recommends")
-	return append(args, operation)
+	return slices.Concat(args,
+		program.If(o.From != "", "-t", o.From),
+		program.If(o.Unauthenticated, "--allow-unauthenticated"),
+		program.If(o.Reinstall, "--reinstall"),
+		program.If(o.Downgrades, "--allow-downgrades"),
+		program.If(o.OnlyUpgrade, "--only-upgrade"),
+		program.If(o.DownloadOnly, "--download-only"),
+		program.If(o.Purge, "--purge"),
+		program.If(o.Recommends != nil && *o.Recommends, "--install-recommends"),
+		program.If(o.Recommends != nil && !*o.Recommends, "--no-install-recommends"),
+		[]string{operation})
 }
 
 // CheckName refuses what apt would not take for a plain name: to install "name-" removes it.
@@ -157,10 +154,10 @@ func command(args, operands []string) host.Command {
 	}}
 }
 
-func run(ctx context.Context, start func(context.Context, host.Command) (host.Exit, error), args, operands []string) (string, error) {
-	exit, err := start(ctx, command(args, operands))
+func run(ctx context.Context, start program.Runner, args, operands []string) (string, error) {
+	exit, err := program.Try(ctx, start, command(args, operands))
 	if err != nil {
-		return "", fmt.Errorf("cannot run %s: %w", args[0], err)
+		return "", err
 	}
 	if exit.Code != 0 {
 		// apt explains unmet dependencies and failed maintainer scripts on standard output.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -23,27 +24,17 @@ func Program(h host.Reader) string {
 
 // arguments builds a command. Not every version takes "--", so its operands must have passed CheckName or be absolute paths.
 func arguments(h host.Reader, o pkgdb.Options, words ...string) []string {
-	args := []string{Program(h), "-y", "--setopt=color=never"}
-	add := func(wanted bool, flags ...string) {
-		if wanted {
-			args = append(args, flags...)
-		}
-	}
-	add(o.From != "", "--disablerepo=*", "--enablerepo="+o.From)
-	add(o.From == "" && len(o.Disable) > 0, "--disablerepo="+strings.Join(o.Disable, ","))
-	add(o.From == "" && len(o.Enable) > 0, "--enablerepo="+strings.Join(o.Enable, ","))
-	add(o.DisableExcludes != "", "--disableexcludes="+o.DisableExcludes)
-	add(o.Unauthenticated, "--nogpgcheck")
-	add(o.NoObsoletes, "--setopt=obsoletes=0")
+	args := slices.Concat([]string{Program(h), "-y", "--setopt=color=never"},
+		program.If(o.From != "", "--disablerepo=*", "--enablerepo="+o.From),
+		program.If(o.From == "" && len(o.Disable) > 0, "--disablerepo="+strings.Join(o.Disable, ",")),
+		program.If(o.From == "" && len(o.Enable) > 0, "--enablerepo="+strings.Join(o.Enable, ",")),
+		program.Option("disableexcludes", o.DisableExcludes),
+		program.If(o.Unauthenticated, "--nogpgcheck"),
+		program.If(o.NoObsoletes, "--setopt=obsoletes=0"))
 	if o.Recommends != nil {
 		args = append(args, fmt.Sprint("--setopt=install_weak_deps=", *o.Recommends))
 	}
-	for _, setting := range o.Settings {
-		args = append(args, "--setopt="+setting)
-	}
-	args = append(args, words...)
-	add(o.DownloadOnly, "--downloadonly")
-	return args
+	return slices.Concat(args, program.Option("setopt", o.Settings...), words, program.If(o.DownloadOnly, "--downloadonly"))
 }
 
 func change(ctx context.Context, w host.Writer, o pkgdb.Options, words ...string) error {
@@ -164,20 +155,10 @@ func (m *Manager) Refresh(ctx context.Context, w host.Writer, o pkgdb.Options) (
 // RefreshedWithin is never true: each repository's metadata has an age of its own.
 func (*Manager) RefreshedWithin(host.Reader, time.Duration) bool { return false }
 
-type starter = func(context.Context, host.Command) (host.Exit, error)
-
-func start(ctx context.Context, begin starter, args []string) (host.Exit, error) {
-	exit, err := begin(ctx, host.Command{Args: args, Dir: "/", Env: []string{"LC_ALL=C.UTF-8", "LANGUAGE=C"}})
-	if err != nil {
-		return exit, fmt.Errorf("cannot run %s: %w", args[0], err)
-	}
-	return exit, nil
+func command(args ...string) host.Command {
+	return host.Command{Args: args, Dir: "/", Env: []string{"LC_ALL=C.UTF-8", "LANGUAGE=C"}}
 }
 
-func run(ctx context.Context, begin starter, args ...string) (string, error) {
-	exit, err := start(ctx, begin, args)
-	if err != nil {
-		return "", err
-	}
-	return exit.Stdout, exit.Failure(args[0])
+func run(ctx context.Context, start program.Runner, args ...string) (string, error) {
+	return program.Succeed(ctx, start, command(args...))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/conffile"
 	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
 )
 
@@ -14,11 +15,11 @@ type Lock struct{ Name, Entry string }
 // Locks reads the lists of dnf, yum and dnf 5, which needs no process.
 func Locks(h host.Reader) (locks []Lock, err error) {
 	for _, path := range []string{"/etc/dnf/plugins/versionlock.list", "/etc/yum/pluginconf.d/versionlock.list", "/etc/dnf/versionlock.toml"} {
-		content, err := h.ReadFile(path)
-		if err != nil && !host.IsAbsent(err) {
+		text, err := conffile.Text(h, path)
+		if err != nil {
 			return nil, err
 		}
-		locks = append(locks, parseLocks(string(content))...)
+		locks = append(locks, parseLocks(text)...)
 	}
 	return locks, nil
 }

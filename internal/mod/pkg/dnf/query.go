@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
+	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -19,7 +20,7 @@ func (m *Manager) list(ctx context.Context, h host.Reader, o pkgdb.Options, word
 		return nil, m.CheckName(patterns[i])
 	}
 	o.DownloadOnly = false
-	exit, err := start(ctx, h.Probe, arguments(h, o, slices.Concat([]string{"-q"}, words, patterns)...))
+	exit, err := program.Try(ctx, h.Probe, command(arguments(h, o, slices.Concat([]string{"-q"}, words, patterns)...)...))
 	const updatesAvailable = 100
 	if err == nil && exit.Code != updatesAvailable && !strings.Contains(strings.ToLower(exit.Stderr), "no matching packages") {
 		err = exit.Failure(Program(h))
@@ -47,10 +48,7 @@ func (m *Manager) Offers(ctx context.Context, h host.Reader, o pkgdb.Options, na
 	if len(names) == 0 {
 		return nil, nil
 	}
-	words := []string{"list", "--showduplicates"}
-	if o.IgnoreHolds {
-		words = append(words, "--disableplugin=versionlock")
-	}
+	words := append([]string{"list", "--showduplicates"}, program.If(o.IgnoreHolds, "--disableplugin=versionlock")...)
 	rows, err := m.list(ctx, h, o, words, names)
 	slices.SortStableFunc(rows, func(a, b pkgdb.Change) int { return m.CompareVersions(b.New, a.New) })
 	offers := map[string]pkgdb.Offer{}
@@ -98,7 +96,7 @@ func (*Manager) Files(ctx context.Context, h host.Reader, name string) ([]string
 
 // Owner returns the package that owns a path, or "".
 func (*Manager) Owner(ctx context.Context, h host.Reader, path string) (string, error) {
-	exit, err := start(ctx, h.Probe, []string{"rpm", "--query", "--queryformat", "%{NAME}\n", "--file", "--", path})
+	exit, err := program.Try(ctx, h.Probe, command("rpm", "--query", "--queryformat", "%{NAME}\n", "--file", "--", path))
 	if err != nil || exit.Code != 0 {
 		return "", err
 	}
