@@ -7,7 +7,6 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/conffile"
-	"github.com/brine-cm/brine/internal/value"
 )
 
 // line is a line of a hosts file. One that is blank or a comment has no address.
@@ -139,19 +138,3 @@ func editFile(w decl.Writer, path string, change func(table) table) error {
 }
 
 func update(w decl.Writer, change func(table) table) error { return editFile(w, path(w.Env), change) }
-
-// nameList is an argument of host names: a list, or text that separates them by spaces or commas.
-type nameList []string
-
-// Parse reads the argument.
-func (n *nameList) Parse(v value.Value) error {
-	for _, item := range value.Texts(v) {
-		for name := range strings.FieldsSeq(strings.ReplaceAll(item, ",", " ")) {
-			if err := new(conffile.Word).Parse(value.String(name)); err != nil {
-				return err
-			}
-			*n = append(*n, name)
-		}
-	}
-	return nil
-}

@@ -198,3 +198,19 @@ func Rename(w decl.Writer, from, to string) error {
 		return t
 	})
 }
+
+// nameList is an argument of host names: a list, or text that separates them by spaces or commas.
+type nameList []string
+
+// Parse reads the argument.
+func (n *nameList) Parse(v value.Value) error {
+	for _, item := range value.Texts(v) {
+		for name := range strings.FieldsSeq(strings.ReplaceAll(item, ",", " ")) {
+			if err := new(conffile.Word).Parse(value.String(name)); err != nil {
+				return err
+			}
+			*n = append(*n, name)
+		}
+	}
+	return nil
+}

@@ -187,23 +187,6 @@ func insertRule(ctx context.Context, w decl.Writer, a positionArgs) (value.Value
 	return value.String(""), c.insert(ctx, w.Writer, a.Position, a.Rule)
 }
 
-func (c chain) length(ctx context.Context, h host.Reader) (int, error) {
-	listing, _, err := c.ask(ctx, h, "-S")
-	return strings.Count(listing, "\n-A "), err
-}
-
-// insert counts a negative position from the end.
-func (c chain) insert(ctx context.Context, w host.Writer, position int, rule []string) error {
-	if position < 0 {
-		length, err := c.length(ctx, w.Reader)
-		if err != nil {
-			return err
-		}
-		position = max(1, length+position+2)
-	}
-	return c.change(ctx, w, "-I", append([]string{strconv.Itoa(position)}, rule...)...)
-}
-
 func deleteRule(ctx context.Context, w decl.Writer, a positionArgs) (string, error) {
 	if (a.Position == 0) == (len(a.Rule) == 0) {
 		return "", errors.New("Specify either a position or a rule")

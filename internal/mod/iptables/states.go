@@ -220,21 +220,6 @@ var chainAbsent = decl.State[chainStateArgs]{
 	},
 }
 
-// remove leaves the rules of a chain that is still jumped to, because it cannot be deleted.
-func (c chain) remove(ctx context.Context, w host.Writer) error {
-	listing, _, err := c.ask(ctx, w.Reader, "-L", "-n")
-	if err != nil {
-		return err
-	}
-	if heading, _, _ := strings.Cut(listing, "\n"); !strings.HasSuffix(heading, "(0 references)") {
-		return fmt.Errorf("the chain is built in, or rules still jump to it: %s", heading)
-	}
-	if err := c.change(ctx, w, "-F"); err != nil {
-		return err
-	}
-	return c.change(ctx, w, "-X")
-}
-
 type policyStateArgs struct {
 	nameArg
 	policyArgs

@@ -88,12 +88,3 @@ func database(ctx context.Context, h decl.Reader) (*inventory, error) {
 	}
 	return &inventory{db, m}, nil
 }
-
-// SourcesChanged has the next state that installs something fetch the index again.
-func SourcesChanged(env *decl.Env) { decl.Shared[job](env).refreshed.Store(false) }
-
-// Refresh fetches the package index.
-func Refresh(ctx context.Context, w decl.Writer) error {
-	_, err := refresh(ctx, w, pkgdb.Options{})
-	return err
-}

@@ -4,12 +4,9 @@ package pkg
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/pkg/pkgdb"
@@ -74,42 +71,6 @@ func forecast(ws wants, word string) *value.Map {
 	return changes
 }
 
-// refreshing says when the package index is fetched.
-type refreshing struct {
-	Refresh   decl.Opt[bool] `arg:"refresh" doc:"Fetch the package index first. The states installed and latest do so once in a run, unless told."`
-	ValidTime int            `arg:"cache_valid_time" doc:"Do not fetch an index that is younger than this many seconds."`
-}
-
-func (r refreshing) due(ctx context.Context, h decl.Reader, byDefault bool) bool {
-	m, err := managerOf(ctx, h) // fetching reports the error
-	return r.Refresh.Or(byDefault) && (err != nil || !m.RefreshedWithin(h.Reader, time.Duration(r.ValidTime)*time.Second))
-}
-
-func (r refreshing) dueInState(ctx context.Context, h decl.Reader) bool {
-	return r.due(ctx, h, !decl.Shared[job](h.Env).refreshed.Load())
-}
-
-func (r refreshing) refreshIfDue(ctx context.Context, w decl.Writer, from repositories, byDefault bool) (err error) {
-	if r.due(ctx, w.Reader(), byDefault) {
-		_, err = refresh(ctx, w, from.options())
-	}
-	return err
-}
-
-func refresh(ctx context.Context, w decl.Writer, o pkgdb.Options) (pkgdb.Refreshed, error) {
-	db, err := database(ctx, w.Reader())
-	if err != nil {
-		return pkgdb.Refreshed{}, err
-	}
-	// One broken repository should not fail every state of the run, so a failure counts too.
-	decl.Shared[job](w.Env).refreshed.Store(true)
-	refreshed, err := db.Refresh(ctx, w.Writer, o)
-	if err != nil {
-		return pkgdb.Refreshed{}, fmt.Errorf("cannot fetch the package index: %w", err)
-	}
-	return refreshed, nil
-}
-
 // repositories says where packages come from.
 type repositories struct {
 	From            decl.Names `arg:"fromrepo,alias=repo" doc:"With apt, the release to prefer, such as bookworm-backports. With dnf, the only repositories to use."`
@@ -123,33 +84,6 @@ func (r repositories) options() pkgdb.Options {
 	return pkgdb.Options{
 		From: strings.Join(r.From, ","), Enable: r.Enable, Disable: r.Disable, DisableExcludes: r.DisableExcludes, Settings: r.Settings,
 	}
-}
-
-// afterRefresh plans a state that cannot tell what to do until the index is fetched.
-// A dry run goes by the index that is there. The plans of assess have at most one step.
-func (r repositories) afterRefresh(ctx context.Context, h decl.Reader, assess func(context.Context, decl.Reader) (decl.Plan, error)) (decl.Plan, error) {
-	stale, err := assess(ctx, h)
-	step := decl.Step{Would: stale.Comment, Expect: decl.Succeeded}
-	if missing, ok := errors.AsType[*decl.MissingError](err); ok {
-		step = decl.Step{Would: missing.Reason}
-	} else if err != nil {
-		return decl.Plan{}, err
-	} else if len(stale.Steps) > 0 {
-		step = decl.Step{Would: stale.Steps[0].Would, Forecast: stale.Steps[0].Forecast}
-	}
-	step.Do = func(ctx context.Context, w decl.Writer, report *decl.Report) error {
-		if _, err := refresh(ctx, w, r.options()); err != nil {
-			return err
-		}
-		fresh, err := assess(ctx, w.Reader())
-		if err != nil || len(fresh.Steps) == 0 {
-			report.Comment = fresh.Comment
-			return err
-		}
-		report.Comment = fresh.Steps[0].Did
-		return fresh.Steps[0].Do(ctx, w, report)
-	}
-	return decl.Steps(step), nil
 }
 
 // foreign takes the arguments that trees pass for other package managers. Salt ignores them too.

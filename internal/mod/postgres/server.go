@@ -211,28 +211,6 @@ func (s server) find(ctx context.Context, c catalog, name string) (*value.Map, e
 	return rows[0], err
 }
 
-func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// literal means the same whatever standard_conforming_strings is.
-func literal(text string) string {
-	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
-}
-
-// clause is empty if text is.
-func clause(keyword, text string, quote func(string) string) string {
-	if text == "" {
-		return ""
-	}
-	return " " + keyword + " " + quote(text)
-}
-
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
-
 // foresee words the dry run of a state whose database, or object, an earlier state may yet make.
 func foresee(err error, would string) error {
 	if missing, ok := errors.AsType[*decl.MissingError](err); ok {

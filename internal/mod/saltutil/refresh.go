@@ -2,12 +2,9 @@ package saltutil
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/value"
 )
 
 type refreshPillarArgs struct {
@@ -92,17 +89,4 @@ func reloadPillar(ctx context.Context, w decl.Writer) error {
 		w.SetPillar(nil)
 	}
 	return w.Node.Refresh(ctx, decl.RefreshPillar)
-}
-
-var clearCache = decl.Action[decl.NoArgs, value.Value]{
-	Name: "saltutil.clear_cache",
-	Doc:  "Delete the files that were fetched from the master or downloaded. Backups, keys and the journal stay.",
-	Run: func(_ context.Context, w decl.Writer, _ decl.NoArgs) (value.Value, error) {
-		for _, name := range []string{"manifest", "blobs", "files", "extrn_files", "localfiles"} {
-			if err := w.RemoveAll(filepath.Join(w.Config.CacheDir, name)); err != nil {
-				return nil, fmt.Errorf("cannot clear the cache: %w", err)
-			}
-		}
-		return value.Bool(true), nil
-	},
 }

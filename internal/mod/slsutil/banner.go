@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/brine-cm/brine/internal/decl"
-	"github.com/brine-cm/brine/internal/value"
 )
 
 const maxBannerWidth = 10_000
@@ -88,20 +87,4 @@ func wrap(text string, width int) (lines []string) {
 		lines = append(lines, string(line))
 	}
 	return lines
-}
-
-type boolstrArgs struct {
-	Value bool        `arg:"value,required" doc:"What to test."`
-	True  value.Value `arg:"true" default:"\"true\"" doc:"What to return if it is true."`
-	False value.Value `arg:"false" default:"\"false\"" doc:"What to return if it is false."`
-}
-
-var boolstr = decl.Query[boolstrArgs, value.Value]{
-	Name: "slsutil.boolstr", Doc: "Return a truth value in the words of a configuration file.", Traits: decl.Traits{Tracked: true},
-	Run: func(_ context.Context, _ decl.Reader, a boolstrArgs) (value.Value, error) {
-		if a.Value {
-			return a.True, nil
-		}
-		return a.False, nil
-	},
 }

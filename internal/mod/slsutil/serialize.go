@@ -82,3 +82,19 @@ var deserialize = decl.Query[deserializeArgs, value.Value]{
 		return f.Read(a.Text)
 	},
 }
+
+type boolstrArgs struct {
+	Value bool        `arg:"value,required" doc:"What to test."`
+	True  value.Value `arg:"true" default:"\"true\"" doc:"What to return if it is true."`
+	False value.Value `arg:"false" default:"\"false\"" doc:"What to return if it is false."`
+}
+
+var boolstr = decl.Query[boolstrArgs, value.Value]{
+	Name: "slsutil.boolstr", Doc: "Return a truth value in the words of a configuration file.", Traits: decl.Traits{Tracked: true},
+	Run: func(_ context.Context, _ decl.Reader, a boolstrArgs) (value.Value, error) {
+		if a.Value {
+			return a.True, nil
+		}
+		return a.False, nil
+	},
+}

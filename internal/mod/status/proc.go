@@ -2,6 +2,7 @@ package status
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -120,6 +121,15 @@ func netdev(text string) *value.Map {
 				tx_bytes tx_packets tx_errs tx_drop tx_fifo tx_colls tx_carrier tx_compressed`, strings.Fields(counters)))
 			stats.Set(name, device)
 		}
+	}
+	return stats
+}
+
+// netstats reads pairs of lines: the names of counters, and then their values.
+func netstats(text string) *value.Map {
+	stats := value.NewMap()
+	for pair := range slices.Chunk(rows(text, 1), 2) {
+		stats.Set(strings.TrimSuffix(pair[0][0], ":"), columns(strings.Join(pair[0][1:], " "), pair[len(pair)-1][1:]))
 	}
 	return stats
 }

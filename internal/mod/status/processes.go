@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -91,29 +90,4 @@ func sessions(output string) (found []*value.Map) {
 		found = append(found, session)
 	}
 	return found
-}
-
-// netstats reads pairs of lines: the names of counters, and then their values.
-func netstats(text string) *value.Map {
-	stats := value.NewMap()
-	for pair := range slices.Chunk(rows(text, 1), 2) {
-		stats.Set(strings.TrimSuffix(pair[0][0], ":"), columns(strings.Join(pair[0][1:], " "), pair[len(pair)-1][1:]))
-	}
-	return stats
-}
-
-var allStatus = decl.Query[decl.NoArgs, *value.Map]{
-	Name: "status.all_status",
-	Doc:  "Return the results of most status functions together.",
-	Run: func(ctx context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
-		results := value.NewMap()
-		for name := range strings.FieldsSeq("cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w") {
-			result, err := h.Call(ctx, h.From, "status."+name, value.Args{})
-			if err != nil {
-				return nil, fmt.Errorf("status.%s: %w", name, err)
-			}
-			results.Set(name, result.Value)
-		}
-		return results, nil
-	},
 }

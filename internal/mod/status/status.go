@@ -125,3 +125,19 @@ func (a diskusageArgs) paths(h decl.Reader) (paths []string, err error) {
 	}
 	return paths, err
 }
+
+var allStatus = decl.Query[decl.NoArgs, *value.Map]{
+	Name: "status.all_status",
+	Doc:  "Return the results of most status functions together.",
+	Run: func(ctx context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
+		results := value.NewMap()
+		for name := range strings.FieldsSeq("cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w") {
+			result, err := h.Call(ctx, h.From, "status."+name, value.Args{})
+			if err != nil {
+				return nil, fmt.Errorf("status.%s: %w", name, err)
+			}
+			results.Set(name, result.Value)
+		}
+		return results, nil
+	},
+}
