@@ -276,3 +276,12 @@ var validFileproto = decl.Query[uriArgs, bool]{
 		return found && slices.Contains([]string{"salt", "http", "https", "ftp"}, scheme), nil
 	},
 }
+
+// Option returns what config.option finds for a module's own setting, as text. What is not set is empty.
+func Option(ctx context.Context, env *decl.Env, name string) (string, error) {
+	result, err := env.Call(ctx, decl.FromState, "config.option", value.Positional(value.String(name)))
+	if err != nil || !value.Truthy(result.Value) {
+		return "", err
+	}
+	return value.Str(result.Value), nil
+}

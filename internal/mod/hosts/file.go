@@ -2,11 +2,13 @@ package hosts
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/conffile"
+	"github.com/brine-cm/brine/internal/mod/config"
 )
 
 // line is a line of a hosts file. One that is blank or a comment has no address.
@@ -126,10 +128,17 @@ func (t table) annotate(address conffile.Word, comment conffile.Line) table {
 	return t
 }
 
-func path(env *decl.Env) string { return cmp.Or(env.Config.Opts.Text("hosts.file"), "/etc/hosts") }
+func path(ctx context.Context, env *decl.Env) (string, error) {
+	configured, err := config.Option(ctx, env, "hosts.file")
+	return cmp.Or(configured, "/etc/hosts"), err
+}
 
-func read(h decl.Reader) (table, error) {
-	lines, err := conffile.Read(h.Reader, path(h.Env))
+func read(ctx context.Context, h decl.Reader) (table, error) {
+	file, err := path(ctx, h.Env)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := conffile.Read(h.Reader, file)
 	return parse(lines), err
 }
 
@@ -137,4 +146,10 @@ func editFile(w decl.Writer, path string, change func(table) table) error {
 	return conffile.Edit(w.Writer, path, func(lines []string) []string { return change(parse(lines)).lines() })
 }
 
-func update(w decl.Writer, change func(table) table) error { return editFile(w, path(w.Env), change) }
+func update(ctx context.Context, w decl.Writer, change func(table) table) error {
+	file, err := path(ctx, w.Env)
+	if err != nil {
+		return err
+	}
+	return editFile(w, file, change)
+}

@@ -20,8 +20,8 @@ var Module = decl.Module{Name: "hosts", Defs: []decl.Def{
 
 var list = decl.Query[decl.NoArgs, *value.Map]{
 	Name: "hosts.list_hosts", Doc: "Return the names and the comment of each address.",
-	Run: func(_ context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
-		t, err := read(h)
+	Run: func(ctx context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
+		t, err := read(ctx, h)
 		listed := value.NewMap()
 		for _, l := range t {
 			if l.address == "" {
@@ -46,8 +46,8 @@ type hostArg struct {
 
 var getIP = decl.Query[hostArg, conffile.Word]{
 	Name: "hosts.get_ip", Doc: "Return the first address of a name, or empty text.",
-	Run: func(_ context.Context, h decl.Reader, a hostArg) (conffile.Word, error) {
-		t, err := read(h)
+	Run: func(ctx context.Context, h decl.Reader, a hostArg) (conffile.Word, error) {
+		t, err := read(ctx, h)
 		return cmp.Or(t.addressesOf(a.Host)...), err
 	},
 }
@@ -58,8 +58,8 @@ type ipArg struct {
 
 var getAlias = decl.Query[ipArg, []string]{
 	Name: "hosts.get_alias", Doc: "Return the names of an address.",
-	Run: func(_ context.Context, h decl.Reader, a ipArg) ([]string, error) {
-		t, err := read(h)
+	Run: func(ctx context.Context, h decl.Reader, a ipArg) ([]string, error) {
+		t, err := read(ctx, h)
 		return t.namesOf(a.IP), err
 	},
 }
@@ -81,23 +81,23 @@ func (a pairArgs) each(change func(t table, address, name conffile.Word) table) 
 
 var hasPair = decl.Query[pairArgs, bool]{
 	Name: "hosts.has_pair", Doc: "Return whether an address has a name.",
-	Run: func(_ context.Context, h decl.Reader, a pairArgs) (bool, error) {
-		t, err := read(h)
+	Run: func(ctx context.Context, h decl.Reader, a pairArgs) (bool, error) {
+		t, err := read(ctx, h)
 		return !slices.ContainsFunc(a.Alias, func(name string) bool { return !t.has(a.IP, conffile.Word(name)) }), err
 	},
 }
 
 var addHost = decl.Action[pairArgs, bool]{
 	Name: "hosts.add_host", Doc: "Add a name to an address.",
-	Run: func(_ context.Context, w decl.Writer, a pairArgs) (bool, error) {
-		return true, update(w, a.each(table.add))
+	Run: func(ctx context.Context, w decl.Writer, a pairArgs) (bool, error) {
+		return true, update(ctx, w, a.each(table.add))
 	},
 }
 
 var rmHost = decl.Action[pairArgs, bool]{
 	Name: "hosts.rm_host", Doc: "Take a name off an address.",
-	Run: func(_ context.Context, w decl.Writer, a pairArgs) (bool, error) {
-		return true, update(w, a.each(table.remove))
+	Run: func(ctx context.Context, w decl.Writer, a pairArgs) (bool, error) {
+		return true, update(ctx, w, a.each(table.remove))
 	},
 }
 
@@ -108,8 +108,8 @@ type setArgs struct {
 
 var setHost = decl.Action[setArgs, bool]{
 	Name: "hosts.set_host", Doc: "Replace the names of an address.",
-	Run: func(_ context.Context, w decl.Writer, a setArgs) (bool, error) {
-		return true, update(w, func(t table) table {
+	Run: func(ctx context.Context, w decl.Writer, a setArgs) (bool, error) {
+		return true, update(ctx, w, func(t table) table {
 			if t = t.set(a.IP, a.Alias); a.Comment != "" {
 				return t.annotate(a.IP, a.Comment)
 			}
@@ -125,8 +125,8 @@ type commentArgs struct {
 
 var setComment = decl.Action[commentArgs, bool]{
 	Name: "hosts.set_comment", Doc: "Set the comment of an address, and return whether it has a line.",
-	Run: func(_ context.Context, w decl.Writer, a commentArgs) (found bool, err error) {
-		err = update(w, func(t table) table {
+	Run: func(ctx context.Context, w decl.Writer, a commentArgs) (found bool, err error) {
+		err = update(ctx, w, func(t table) table {
 			found = t.find(a.IP) >= 0
 			return t.annotate(a.IP, a.Comment)
 		})
@@ -174,10 +174,10 @@ var removeNames = decl.Action[removeArgs, value.Value]{
 }
 
 // Rename replaces a host name wherever the hosts file has it, alone or before a domain. It leaves localhost.
-func Rename(w decl.Writer, from, to string) error {
+func Rename(ctx context.Context, w decl.Writer, from, to string) error {
 	shortFrom, _, _ := strings.Cut(from, ".")
 	shortTo, _, _ := strings.Cut(to, ".")
-	return update(w, func(t table) table {
+	return update(ctx, w, func(t table) table {
 		for i, l := range t {
 			before := slices.Clone(l.names)
 			for j, name := range l.names {

@@ -6,13 +6,14 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/decl/decltest"
+	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/testenv"
 )
 
 func TestStatesAndFunctions(t *testing.T) {
 	path := t.TempDir() + "/hosts"
 	decltest.WriteTree(t, "", map[string]string{path: "\ufeff# mine\r\n\r\n192.0.2.1 a b # kept\r\n192.0.2.2 c\r\n"})
-	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module}, Config: "{hosts.file: " + path + "}"})
+	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module, config.Module}, Config: "{hosts.file: " + path + "}"})
 	decltest.Converge(t, env, "host.present", "{name: c, ip: [192.0.2.3, 192.0.2.4], comment: new, clean: true}")
 	decltest.Converge(t, env, "host.absent", "{name: c, ip: [192.0.2.4, 192.0.2.9]}")
 	decltest.Converge(t, env, "host.only", "{name: 192.0.2.1, hostnames: [b, d]}")
@@ -31,7 +32,14 @@ func TestAHostsFileThatIsAMountPoint(t *testing.T) {
 	testenv.InSandbox(t, func() {
 		decltest.WriteTree(t, "/tmp", map[string]string{"hosts": ""})
 		testenv.Check(t, syscall.Mount("/tmp/hosts", "/etc/hosts", "", syscall.MS_BIND, ""))
-		decltest.Converge(t, decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module}}), "host.present", "{name: a, ip: 192.0.2.1}")
+		decltest.Converge(t, decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module, config.Module}}), "host.present", "{name: a, ip: 192.0.2.1}")
 		decltest.FileHolds(t, "/tmp/hosts", "192.0.2.1\t\ta\n")
 	})
+}
+
+func TestThePillarCanNameTheFile(t *testing.T) {
+	dir := t.TempDir()
+	decltest.WriteTree(t, dir, map[string]string{"hosts": "10.0.0.9 elsewhere\n"})
+	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module, config.Module}, Pillar: "hosts.file: " + dir + "/hosts"})
+	decltest.Expect(t, env, "hosts.get_ip | elsewhere => '10.0.0.9'")
 }

@@ -15,7 +15,7 @@ import (
 func step(would, did string, changes *value.Map, change func(table) table) decl.Step {
 	return decl.Step{
 		Would: would, Did: did, Changes: changes,
-		Do: func(_ context.Context, w decl.Writer, _ *decl.Report) error { return update(w, change) },
+		Do: func(ctx context.Context, w decl.Writer, _ *decl.Report) error { return update(ctx, w, change) },
 	}
 }
 
@@ -30,11 +30,11 @@ type absentArgs struct {
 	IP   []conffile.Word `arg:"ip,required" doc:"One or more addresses."`
 }
 
-func (a absentArgs) read(h decl.Reader) (table, error) {
+func (a absentArgs) read(ctx context.Context, h decl.Reader) (table, error) {
 	if a.Name == "" || len(a.IP) == 0 || slices.Contains(a.IP, "") {
 		return nil, errors.New("name and ip must not be empty")
 	}
-	return read(h)
+	return read(ctx, h)
 }
 
 func (a absentArgs) pair(address conffile.Word) string {
@@ -49,8 +49,8 @@ type presentArgs struct {
 
 var present = decl.State[presentArgs]{
 	Name: "host.present", Doc: "Ensure that the hosts file gives a name to addresses.",
-	Plan: func(_ context.Context, h decl.Reader, a presentArgs) (decl.Plan, error) {
-		t, err := a.read(h)
+	Plan: func(ctx context.Context, h decl.Reader, a presentArgs) (decl.Plan, error) {
+		t, err := a.read(ctx, h)
 		if err != nil {
 			return decl.Plan{}, err
 		}
@@ -110,8 +110,8 @@ func (a presentArgs) others(t table) (steps []decl.Step, warnings []string) {
 
 var absent = decl.State[absentArgs]{
 	Name: "host.absent", Doc: "Ensure that the hosts file does not give a name to addresses.",
-	Plan: func(_ context.Context, h decl.Reader, a absentArgs) (plan decl.Plan, _ error) {
-		t, err := a.read(h)
+	Plan: func(ctx context.Context, h decl.Reader, a absentArgs) (plan decl.Plan, _ error) {
+		t, err := a.read(ctx, h)
 		for _, address := range a.IP {
 			s := note("Host %s already absent", a.pair(address))
 			if t.has(address, a.Name) {
@@ -132,8 +132,8 @@ type onlyArgs struct {
 
 var only = decl.State[onlyArgs]{
 	Name: "host.only", Doc: "Ensure that an address has exactly these names in the hosts file.",
-	Plan: func(_ context.Context, h decl.Reader, a onlyArgs) (decl.Plan, error) {
-		t, err := read(h)
+	Plan: func(ctx context.Context, h decl.Reader, a onlyArgs) (decl.Plan, error) {
+		t, err := read(ctx, h)
 		before, after := strings.Join(t.namesOf(a.Name), " "), strings.Join(a.Hostnames, " ")
 		if before == after {
 			return decl.Satisfied(`IP address %s already set to "%s"`, a.Name, after), err

@@ -36,7 +36,7 @@ var modHostname = decl.Action[hostnameArgs, bool]{
 			return false, err
 		}
 		err := conffile.Edit(w.Writer, "/etc/hostname", func([]string) []string { return []string{a.Name} })
-		return true, errors.Join(err, hosts.Rename(w, old, a.Name))
+		return true, errors.Join(err, hosts.Rename(ctx, w, old, a.Name))
 	},
 }
 

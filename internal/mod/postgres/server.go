@@ -13,6 +13,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/program"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -53,16 +54,8 @@ type server struct {
 	timeout time.Duration
 }
 
-func setting(ctx context.Context, env *decl.Env, name string) (string, error) {
-	result, err := env.Call(ctx, decl.FromState, "config.option", value.Positional(value.String("postgres."+name)))
-	if err != nil || !value.Truthy(result.Value) {
-		return "", err
-	}
-	return value.Str(result.Value), nil
-}
-
 func findProgram(ctx context.Context, h decl.Reader, name string) (string, error) {
-	folder, err := setting(ctx, h.Env, "bins_dir")
+	folder, err := config.Option(ctx, h.Env, "postgres.bins_dir")
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +79,7 @@ func connect(ctx context.Context, h decl.Reader, c connector) (s server, err err
 		"user": &s.User, "host": &s.Host, "port": &s.Port, "maintenance_db": &s.Database, "pass": &s.Password, "timeout": &timeout,
 	} {
 		if *field == "" {
-			if *field, err = setting(ctx, h.Env, name); err != nil {
+			if *field, err = config.Option(ctx, h.Env, "postgres."+name); err != nil {
 				return s, err
 			}
 		}

@@ -5,13 +5,14 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/decl/decltest"
+	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/mod/network"
 	"github.com/brine-cm/brine/internal/testenv"
 )
 
 func TestFunctions(t *testing.T) {
 	testenv.InSandbox(t, func() {
-		env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module(), network.Module}})
+		env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module(), network.Module, config.Module}})
 		decltest.WriteTree(t, "/etc", map[string]string{"machine-info": "CHASSIS=vm\n", "hosts": "127.0.1.1 box.example.test box boxer\n"})
 		decltest.Expect(t, env, `system.set_computer_name | crate => True
 			system.set_computer_name | -F/etc/passwd => error: not a host name
