@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/mod/pkg"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/version"
 )
@@ -18,35 +19,38 @@ type providerArgs struct {
 
 var provider = decl.Query[providerArgs, string]{
 	Name: "test.provider", Doc: "Return Salt's name for what implements a module here, such as systemd_service, or empty text.",
-	Run: func(_ context.Context, h decl.Reader, a providerArgs) (string, error) {
+	Run: func(ctx context.Context, h decl.Reader, a providerArgs) (string, error) {
 		if !slices.ContainsFunc(h.Registry.FunctionNames(), func(name string) bool { return strings.HasPrefix(name, a.Module+".") }) &&
-			providerOf(h, a.Module) == a.Module {
+			providerOf(ctx, h, a.Module) == a.Module {
 			return "", nil
 		}
-		return providerOf(h, a.Module), nil
+		return providerOf(ctx, h, a.Module), nil
 	},
 }
 
 var providers = decl.Query[decl.NoArgs, *value.Map]{
 	Name: "test.providers", Doc: "Map Salt's name for what implements each module here to that module.",
-	Run: func(_ context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
+	Run: func(ctx context.Context, h decl.Reader, _ decl.NoArgs) (*value.Map, error) {
 		modules := value.NewMap()
 		for _, name := range h.Registry.FunctionNames() {
 			if module, _, _ := strings.Cut(name, "."); !modules.Has(module) {
-				modules.Set(providerOf(h, module), value.String(module))
+				modules.Set(providerOf(ctx, h, module), value.String(module))
 			}
 		}
 		return modules, nil
 	},
 }
 
-func providerOf(h decl.Reader, module string) string {
+func providerOf(ctx context.Context, h decl.Reader, module string) string {
 	switch {
 	case module == "service" && h.SystemdBooted():
 		return "systemd_service"
 	case module == "service":
 		return "debian_service"
 	case module == "pkg":
+		if rpm, _ := pkg.UsesRPM(ctx, h); rpm { // the pkg functions report a provider that is not supported
+			return "yumpkg"
+		}
 		return "aptpkg"
 	}
 	return module

@@ -41,3 +41,10 @@ func TestStates(t *testing.T) {
 		}
 	}
 }
+
+func TestThePackageProviderFollowsTheMachine(t *testing.T) {
+	for family, provider := range map[string]string{"Debian": "aptpkg", "RedHat": "yumpkg"} {
+		env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module}, Grains: "os_family: " + family})
+		decltest.Expect(t, env, "test.provider | pkg => '"+provider+"'")
+	}
+}
