@@ -4,10 +4,12 @@ package aliases
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -21,12 +23,11 @@ type file struct {
 }
 
 func load(ctx context.Context, h decl.Reader) (file, error) {
-	option, err := h.Call(ctx, decl.FromState, "config.option", value.Positional(value.String("aliases.file")))
+	configured, err := config.Option(ctx, h.Env, "aliases.file")
 	if err != nil {
 		return file{}, err
 	}
-	configured, _ := option.Value.(value.String)
-	path := cmp.Or(string(configured), "/etc/aliases")
+	path := cmp.Or(configured, "/etc/aliases")
 	content, err := h.ReadGuarded(path)
 	if host.IsAbsent(err) {
 		err = nil
@@ -34,8 +35,17 @@ func load(ctx context.Context, h decl.Reader) (file, error) {
 	return file{path, parse(string(content))}, err
 }
 
-// save writes the file, and has the mail server rebuild its database if there is one.
-func (f file) save(ctx context.Context, w decl.Writer, changed table) error {
+// update changes the file as it is now, and has the mail server rebuild its database if there is one.
+func update(ctx context.Context, w decl.Writer, change func(table) (table, error)) error {
+	defer w.TakeTurn("aliases")()
+	f, err := load(ctx, w.Reader())
+	if err != nil {
+		return err
+	}
+	changed, err := change(f.table)
+	if err != nil || slices.Equal(changed, f.table) {
+		return err
+	}
 	self := w.Identity()
 	if err := w.WriteGuarded(f.path, changed.String(), host.Fresh{Owner: self, Perm: 0o644, DirOwner: self, DirPerm: 0o755}); err != nil {
 		return err
@@ -47,6 +57,20 @@ func (f file) save(ctx context.Context, w decl.Writer, changed table) error {
 		}
 	}
 	return nil
+}
+
+func setting(name, target string) func(table) (table, error) {
+	return func(t table) (table, error) {
+		changed, err := t.with(name, target)
+		if t.target(name) == target {
+			return t, err
+		}
+		return changed, err
+	}
+}
+
+func removing(name string) func(table) (table, error) {
+	return func(t table) (table, error) { return t.without(name), nil }
 }
 
 // target is one address, or a list of them.
@@ -107,15 +131,7 @@ var setTarget = decl.Action[targetArgs, bool]{
 	Name: "aliases.set_target",
 	Doc:  "Add an alias, or replace its target.",
 	Run: func(ctx context.Context, w decl.Writer, a targetArgs) (bool, error) {
-		f, err := load(ctx, w.Reader())
-		if err != nil {
-			return false, err
-		}
-		changed, err := f.with(a.Alias, a.Target.text)
-		if err != nil || f.target(a.Alias) == a.Target.text {
-			return true, err
-		}
-		return true, f.save(ctx, w, changed)
+		return true, update(ctx, w, setting(a.Alias, a.Target.text))
 	},
 }
 
@@ -123,10 +139,6 @@ var rmAlias = decl.Action[aliasArgs, bool]{
 	Name: "aliases.rm_alias",
 	Doc:  "Remove an alias.",
 	Run: func(ctx context.Context, w decl.Writer, a aliasArgs) (bool, error) {
-		f, err := load(ctx, w.Reader())
-		if err != nil || f.index(a.Alias) < 0 {
-			return true, err
-		}
-		return true, f.save(ctx, w, f.without(a.Alias))
+		return true, update(ctx, w, removing(a.Alias))
 	},
 }

@@ -3,6 +3,7 @@ package aliases
 import (
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -47,4 +48,19 @@ func FuzzParseLosesNothing(f *testing.F) {
 			t.Errorf("got %q", parse(text))
 		}
 	})
+}
+
+func TestParallelStatesLoseNoAlias(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module, config.Module}, Config: "aliases.file: " + dir + "/aliases"})
+	var states sync.WaitGroup
+	for _, name := range strings.Fields("a b c d e f g h") {
+		fork := env.Fork()
+		states.Go(func() { decltest.Run(t, fork, "alias.present", "{target: root, name: "+name+"}", false) })
+	}
+	states.Wait()
+	if got := string(testenv.Must(os.ReadFile(dir + "/aliases"))(t)); strings.Count(got, ": root") != 8 {
+		t.Errorf("got %q", got)
+	}
 }

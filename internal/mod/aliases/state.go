@@ -24,12 +24,11 @@ var present = decl.State[presentArgs]{
 		if err != nil {
 			return decl.Plan{}, err
 		}
-		changed, err := f.with(a.Name, a.Target.text)
-		if err != nil || f.target(a.Name) == a.Target.text {
+		if _, err := f.with(a.Name, a.Target.text); err != nil || f.target(a.Name) == a.Target.text {
 			return decl.Satisfied("Alias %s already present", a.Name), err
 		}
 		shown := a.Name + " -> " + a.Target.shown
-		return f.plan(a.Name, changed, "Alias "+shown+" is set to be added", "Set email alias "+shown), nil
+		return plan(a.Name, setting(a.Name, a.Target.text), "Alias "+shown+" is set to be added", "Set email alias "+shown), nil
 	},
 }
 
@@ -41,13 +40,13 @@ var absent = decl.State[absentArgs]{
 		if err != nil || f.index(a.Name) < 0 {
 			return decl.Satisfied("Alias %s already absent", a.Name), err
 		}
-		return f.plan(a.Name, f.without(a.Name), "Alias "+a.Name+" is set to be removed", "Removed alias "+a.Name), nil
+		return plan(a.Name, removing(a.Name), "Alias "+a.Name+" is set to be removed", "Removed alias "+a.Name), nil
 	},
 }
 
-func (f file) plan(name string, changed table, would, did string) decl.Plan {
+func plan(name string, change func(table) (table, error), would, did string) decl.Plan {
 	return decl.Steps(decl.Step{
 		Would: would, Did: did, Forecast: value.NewMap(), Changes: value.MapOf("alias", name),
-		Do: func(ctx context.Context, w decl.Writer, _ *decl.Report) error { return f.save(ctx, w, changed) },
+		Do: func(ctx context.Context, w decl.Writer, _ *decl.Report) error { return update(ctx, w, change) },
 	})
 }

@@ -65,11 +65,7 @@ func (c change) try(ctx context.Context, h decl.Reader, user conffile.Word) (tex
 }
 
 func (c change) apply(ctx context.Context, w decl.Writer, user conffile.Word) (outcome, error) {
-	unlock, err := w.LockDir("/etc") // any user can open it, unlike the spool
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
+	defer w.TakeTurn("cron")()
 	text, result, err := c.try(ctx, w.Reader(), user)
 	if err != nil || result == alreadyPresent || result == alreadyAbsent {
 		return result, err

@@ -138,6 +138,7 @@ var setAuthKey = decl.Action[setKeyArgs, string]{
 }
 
 func (a authFileArgs) authorize(w decl.Writer, user string, keys ...authKey) (string, error) {
+	defer w.TakeTurn("ssh")()
 	f, err := a.open(w.Reader(), user)
 	if errors.Is(err, errNoUser) {
 		w.Log.Error(err.Error())
@@ -171,6 +172,7 @@ var rmAuthKey = decl.Action[rmKeyArgs, string]{
 }
 
 func (a authFileArgs) revoke(w decl.Writer, user string, keys ...authKey) (string, error) {
+	defer w.TakeTurn("ssh")()
 	f, err := a.openIfUser(w.Reader(), user)
 	if err != nil || len(f.removeKeys(keys...)) == 0 {
 		return keyNotPresent, err

@@ -55,14 +55,19 @@ func checkAll(keys []authKey) error {
 	return nil
 }
 
-// plan saves the edited file. If opening it failed for want of the user, an earlier state might yet add them.
-func (f *file) plan(opening error, would, did string, changes *value.Map) (decl.Plan, error) {
+// plan edits the file and saves it. If opening it failed for want of the user, an earlier state might yet add them.
+func (f *file) plan(opening error, would, did string, changes *value.Map, edit func()) (decl.Plan, error) {
 	if errors.Is(opening, errNoUser) {
 		return decl.Plan{}, &decl.MissingError{Reason: opening.Error(), Would: would}
 	}
 	return decl.Steps(decl.Step{
 		Would: would, Did: did, Forecast: value.NewMap(), Changes: changes,
-		Do: func(_ context.Context, w decl.Writer, _ *decl.Report) error { return f.save(w) },
+		Do: func(_ context.Context, w decl.Writer, _ *decl.Report) error {
+			return f.update(w, func() error {
+				edit()
+				return f.save(w)
+			})
+		},
 	}), opening
 }
 
@@ -110,7 +115,7 @@ var authPresent = decl.State[authArgs]{
 		}
 		participle, change := overall.words()
 		did := fmt.Sprintf("The authorized host key %s for user %s was %s", label, a.User, participle)
-		return f.plan(opening, would, did, value.MapOf(label, change))
+		return f.plan(opening, would, did, value.MapOf(label, change), func() { f.setKeys(keys) })
 	},
 }
 
@@ -132,7 +137,7 @@ var authAbsent = decl.State[authArgs]{
 		if len(removed) == 0 {
 			return decl.Plan{Comment: keyNotPresent, DryComment: wouldNot}, err
 		}
-		return f.plan(err, would, keyRemoved, value.MapOf(label, "Removed"))
+		return f.plan(err, would, keyRemoved, value.MapOf(label, "Removed"), func() { f.removeKeys(keys...) })
 	},
 }
 
@@ -190,6 +195,9 @@ var authManage = decl.State[manageArgs]{
 		if changes.Len() == 0 && opening == nil {
 			return decl.Plan{Comment: strings.Join(kept, "\n")}, nil
 		}
-		return f.plan(opening, strings.Join(would, "\n"), strings.Join(kept, "\n"), changes)
+		return f.plan(opening, strings.Join(would, "\n"), strings.Join(kept, "\n"), changes, func() {
+			f.removeKeys(unwanted...)
+			f.setKeys(keys)
+		})
 	},
 }

@@ -3,6 +3,7 @@ package ssh
 import (
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -130,5 +131,23 @@ func FuzzAKeyThatPassesIsSetOnce(f *testing.F) {
 		if keys.setKey(k); k.check() == nil && (keys.setKey(k) != exists || len(keys.removeKeys(k)) != 1) {
 			t.Errorf("%q is not in %q", k, keys.lines)
 		}
+	})
+}
+
+func TestParallelStatesLoseNoChange(t *testing.T) {
+	withKim(t, func(env *decl.Env) {
+		decltest.Converge(t, env, "ssh_auth.present", "{name: AAAAgone, user: kim}")
+		var states sync.WaitGroup
+		start := func(state, args string) {
+			fork := env.Fork()
+			states.Go(func() { decltest.Run(t, fork, state, args, false) })
+		}
+		start("ssh_auth.absent", "{name: AAAAgone, user: kim}")
+		for _, n := range strings.Fields("1 2 3 4") {
+			start("ssh_auth.present", "{user: kim, name: AAAAkey"+n+"}")
+			start("ssh_known_hosts.present", "{user: kim, enc: ssh-rsa, key: AAAAkey1, name: host"+n+"}")
+		}
+		states.Wait()
+		wantOutput(t, "cd ~kim/.ssh; cut -d' ' -f2 authorized_keys | sort; wc -l < known_hosts", "AAAAkey1\nAAAAkey2\nAAAAkey3\nAAAAkey4\n4\n")
 	})
 }

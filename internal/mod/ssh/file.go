@@ -40,12 +40,25 @@ func openFile(h decl.Reader, user, config string) (*file, error) {
 	if !filepath.IsAbs(f.path) {
 		return f, fmt.Errorf("without a user who has a home, config must be an absolute path, but it is %q", config)
 	}
+	return f, f.read(h)
+}
+
+func (f *file) read(h decl.Reader) error {
 	content, err := h.ReadGuarded(f.path)
-	if host.IsAbsent(err) {
-		return f, nil
+	f.exists, f.lines = !host.IsAbsent(err), slices.Collect(strings.Lines(string(content)))
+	if !f.exists {
+		return nil
 	}
-	f.exists, f.lines = true, slices.Collect(strings.Lines(string(content)))
-	return f, err
+	return err
+}
+
+// update reads the file again for change, which saves it. Another job or a parallel state may have written it since it was opened.
+func (f *file) update(w decl.Writer, change func() error) error {
+	defer w.TakeTurn("ssh")()
+	if err := f.read(w.Reader()); err != nil {
+		return err
+	}
+	return change()
 }
 
 func (f *file) belongTo(u host.User) error {

@@ -131,6 +131,7 @@ var rmKnownHost = decl.Action[storedArgs, *value.Map]{
 	Doc:  "Remove a host's keys from known_hosts.",
 	Run: func(_ context.Context, w decl.Writer, a storedArgs) (*value.Map, error) {
 		name, invalid := hostName(a.Hostname, a.Port)
+		defer w.TakeTurn("ssh")()
 		f, err := a.openExisting(w.Reader(), a.User)
 		if err = errors.Join(invalid, err); err != nil {
 			return statusOf(nil, err)
@@ -149,6 +150,7 @@ var hashKnownHosts = decl.Action[hashHostsArgs, *value.Map]{
 	Name: "ssh.hash_known_hosts",
 	Doc:  "Hash every name in known_hosts.",
 	Run: func(_ context.Context, w decl.Writer, a hashHostsArgs) (*value.Map, error) {
+		defer w.TakeTurn("ssh")()
 		f, err := a.openExisting(w.Reader(), a.User)
 		if err != nil {
 			return statusOf(nil, err)

@@ -81,9 +81,11 @@ var hostAbsent = decl.State[hostAbsentArgs]{
 		}
 		return decl.Steps(decl.Step{
 			Would: would, Forecast: value.NewMap(), Changes: value.MapOf("old", r.stored, "new", nil),
-			Do: func(_ context.Context, w decl.Writer, report *decl.Report) (err error) {
-				report.Comment, err = r.forget(w, r.name)
-				return err
+			Do: func(_ context.Context, w decl.Writer, report *decl.Report) error {
+				return r.update(w, func() (err error) {
+					report.Comment, err = r.forget(w, r.name)
+					return err
+				})
 			},
 		}), nil
 	},

@@ -170,12 +170,14 @@ func (a wantedHost) learn(ctx context.Context, w decl.Writer, r hostRecord, host
 			return nil, errFingerprint
 		}
 	}
-	r.removeHost(r.name, a.Enc)
-	for _, k := range keys {
-		if a.Key != "" {
-			k.Hosts = a.written(r.name)
+	return keys, r.update(w, func() error {
+		r.removeHost(r.name, a.Enc)
+		for _, k := range keys {
+			if a.Key != "" {
+				k.Hosts = a.written(r.name)
+			}
+			r.add(k.Hosts + " " + k.Enc + " " + k.Key)
 		}
-		r.add(k.Hosts + " " + k.Enc + " " + k.Key)
-	}
-	return keys, r.save(w)
+		return r.save(w)
+	})
 }
