@@ -27,7 +27,7 @@ var table = []struct{ row, packages string }{
 	{"stores", "sqldb journal ledger gitfs client keyring autosign extpillar"},
 	{"services", "returner minion roster fileserver dispatch runner orch reactor rollout autoapply syndic eauth access metrics gateway control console rest"},
 	{"wiring", "master migrate backup doctor localfleet demo simulate cli cmd/brine"},
-	{"tests", "reference conformance e2e layers"},
+	{"tests", "reference conformance e2e layers packaging"},
 }
 
 const module = "github.com/brine-cm/brine/"

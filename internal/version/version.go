@@ -1,9 +1,10 @@
 // Package version names this release, and the Salt release that it matches.
 package version
 
+// Brine is this release. It is a variable only so that packaging/build can have the linker set it.
+var Brine = "0.1.0"
+
 const (
-	// Brine is this release.
-	Brine = "0.1.0"
 	// Salt is the release whose behaviour Brine matches.
 	Salt = "3006.16"
 	// SaltMajor and SaltMinor are the parts of Salt.
