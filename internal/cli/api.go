@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -36,7 +37,9 @@ func apiCommand(p product) *cobra.Command {
 		}
 		daemon := &rest.Daemon{Config: c}
 		probe := func(context.Context) readiness { return readiness{os.Getpid(), daemon.Obstacle()} }
-		return f.serve(command.Context(), &c.Minion, probe, daemon.Run)
+		return f.serve(command.Context(), &c.Minion, probe, func(ctx context.Context, log *slog.Logger) error {
+			return adviseListen(c, "the API's 'host'", "the API's 'port'", daemon.Run(ctx, log))
+		})
 	}
 	return command
 }

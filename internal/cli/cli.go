@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,7 @@ func brineCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "brine",
 		Short:   "Brine runs Salt state trees on a fleet of Linux machines",
-		Example: "  brine demo",
+		Example: "  brine demo\n  brine call --local --file-root ./salt state.apply test=True\n  brine exec '*' test.ping",
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	root.AddCommand(
@@ -80,20 +81,44 @@ func brineCommand() *cobra.Command {
 	return root
 }
 
-// Main runs the command that args name, and returns its exit code.
-func Main(args []string) int {
-	name := filepath.Base(args[0])
-	root := saltCommand(name)
-	if root == nil {
-		root = brineCommand()
-		for _, command := range root.Commands() {
-			addLackedFlags(command)
-		}
-	} else {
+// rootCommand returns the commands of a program with the given name.
+func rootCommand(name string) *cobra.Command {
+	if root := saltCommand(name); root != nil {
 		addLackedFlags(root)
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
+		root.Example = strings.ReplaceAll(root.Example, "  brine "+root.Name(), "  "+name)
+		root.Short = strings.TrimSuffix(root.Short, " ("+name+")")
 		root.Use = name + root.Use[len(root.Name()):]
+		return root
 	}
+	root := brineCommand()
+	for _, command := range root.Commands() {
+		addLackedFlags(command)
+	}
+	addCobrasCommands(root)
+	return root
+}
+
+// addCobrasCommands adds help and completion early, to give them examples.
+func addCobrasCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Example = "  brine help rollout status"
+		case "completion":
+			command.Example = "  brine completion bash > /etc/bash_completion.d/brine"
+			for _, shell := range command.Commands() {
+				shell.Example = fmt.Sprintf("  brine completion %s > brine.%[1]s", shell.Name())
+			}
+		}
+	}
+}
+
+// Main runs the command that args name, and returns its exit code.
+func Main(args []string) int {
+	root := rootCommand(filepath.Base(args[0]))
 	root.Version = versionText()
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -115,7 +140,7 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
+	fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), advise(err))
 	if _, misused := errors.AsType[usageError](err); misused || !started {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return job.ExitUsage

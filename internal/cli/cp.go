@@ -76,7 +76,7 @@ func (f *copyFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return client.Explain(err)
 	} else if len(receipt.GetMinions()) == 0 {
-		return noMinionsMatched(printer)
+		return noMinionsMatched(ctx, c, &login, master, printer)
 	}
 	t := &transfer{master: master, spec: spec, minions: receipt.GetMinions(), results: value.NewMap()}
 	for _, minion := range receipt.GetMissing() {

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"os/signal"
 	"os/user"
-	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -18,9 +16,6 @@ import (
 	"github.com/brine-cm/brine/internal/master"
 	"github.com/brine-cm/brine/internal/minion"
 )
-
-// detachedVariable marks the copy of a daemon that --daemon started.
-const detachedVariable = "BRINE_DETACHED"
 
 type daemonFlags struct {
 	settings      *settingsFlags
@@ -54,10 +49,10 @@ func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, probe readyPr
 	if err := checkUser(c); err != nil {
 		return err
 	}
-	if f.detach && os.Getenv(detachedVariable) == "" {
+	starter := takeStarter()
+	if f.detach && starter == nil {
 		return startDetached()
 	}
-	os.Unsetenv(detachedVariable)
 	logWarnings(log, c, true)
 	defer writePIDFile(c.PIDFile, log)()
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
@@ -65,10 +60,16 @@ func (f *daemonFlags) serve(ctx context.Context, c *config.Minion, probe readyPr
 	var notifying sync.WaitGroup
 	// A minion may wait for days to be accepted, which must not hold up the machine's start.
 	notifying.Go(func() { manager.run(ctx, probe, c.Opts.Text("__role") == "minion") })
+	if starter != nil {
+		notifying.Go(func() { releaseStarter(ctx, starter, probe, c.Opts.Text("__cli") == "salt-minion") })
+	}
 	defer notifying.Wait()
 	defer stop()
-	if err := run(ctx, log); err != nil {
+	if err := adviseDaemon(c, run(ctx, log)); err != nil {
 		log.Error(err.Error())
+		if starter != nil {
+			fmt.Fprint(starter, c.Secrets.Hide(err.Error()))
+		}
 		return exit(1)
 	}
 	return nil
@@ -85,39 +86,6 @@ func checkUser(c *config.Minion) error {
 	return c.Errorf("user", "Brine does not switch users by itself; start it as %s, as with User= in its systemd unit", c.User)
 }
 
-func startDetached() error {
-	program, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	detached := &exec.Cmd{
-		Path: program, Args: os.Args, Env: append(os.Environ(), detachedVariable+"=1"),
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	return detached.Start()
-}
-
-// writePIDFile leaves the file alone if it names a live process: that daemon's lock will stop this one.
-func writePIDFile(path string, log *slog.Logger) (remove func()) {
-	var pid int
-	if text, err := os.ReadFile(path); err == nil {
-		if _, err := fmt.Sscan(string(text), &pid); err == nil && isThisProgram(pid) {
-			return func() {}
-		}
-	}
-	_ = os.MkdirAll(filepath.Dir(path), 0o755)
-	if err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
-		log.Info("cannot write the pid file", "error", err)
-	}
-	return func() { os.Remove(path) }
-}
-
-func isThisProgram(pid int) bool {
-	theirs, err1 := os.Stat(fmt.Sprintf("/proc/%d/exe", pid))
-	ours, err2 := os.Stat("/proc/self/exe")
-	return err1 == nil && err2 == nil && pid != os.Getpid() && os.SameFile(theirs, ours)
-}
-
 func masterCommand(p product) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "master [flags]",
@@ -132,7 +100,9 @@ func masterCommand(p product) *cobra.Command {
 			return err
 		}
 		go boundGarbage(command.Context())
-		return f.serve(command.Context(), &c.Minion, probeMaster(c), func(ctx context.Context, log *slog.Logger) error { return master.Run(ctx, c, log) })
+		return f.serve(command.Context(), &c.Minion, probeMaster(c), func(ctx context.Context, log *slog.Logger) error {
+			return adviseListen(c, "'interface'", "'ret_port'", master.Run(ctx, c, log))
+		})
 	}
 	return command
 }

@@ -108,7 +108,7 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 	case f.preview:
 		return printer.print(value.Strings(receipt.GetMinions()), "")
 	case receipt.GetJid() == "":
-		return noMinionsMatched(printer)
+		return noMinionsMatched(ctx, c, f.login, master, printer)
 	case f.async:
 		fmt.Println("Executed command with job ID:", receipt.GetJid())
 		return nil
@@ -151,7 +151,7 @@ func (f *execFlags) batchIfMany(ctx context.Context, master *client.Client, c *c
 	return client.Explain(err)
 }
 
-func noMinionsMatched(printer *printer) error {
+func noMinionsMatched(ctx context.Context, c *config.Master, login *loginFlags, master *client.Client, printer *printer) error {
 	fmt.Println("No minions matched the target. No command was sent, no jid was assigned.")
 	if printer.format != "" {
 		if err := printer.print(value.NewMap(), ""); err != nil {
@@ -159,6 +159,9 @@ func noMinionsMatched(printer *printer) error {
 		}
 	}
 	fmt.Fprintln(os.Stderr, "ERROR: No return received")
+	if !login.isGuest(ctx, c) {
+		adviseOnKeys(ctx, c, master)
+	}
 	return exit(job.ExitCode(job.Plain))
 }
 

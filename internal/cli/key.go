@@ -84,6 +84,11 @@ func (f *keyFlags) run(command *cobra.Command, _ []string) error {
 	if f.login.isGuest(ctx, c) {
 		return f.runAsGuest(ctx, c, printer)
 	}
+	if reachSocket(ctx, c) != nil {
+		if advice := underOtherName(ctx, c); advice != "" {
+			fmt.Fprintln(os.Stderr, "[WARNING ] These are not the running master's keys:", advice)
+		}
+	}
 	store := keyring.Store{Config: c}
 	keys, err := store.List(ctx)
 	if err != nil {

@@ -57,14 +57,16 @@ func (f *loginFlags) loadMaster(source config.Source) (*config.Master, error) {
 
 // isGuest tells whether connect would use the guests' socket.
 func (f *loginFlags) isGuest(ctx context.Context, c *config.Master) bool {
-	if f.backend != "" || f.partial {
-		return true
-	}
+	return f.backend != "" || f.partial || errors.Is(reachSocket(ctx, c), fs.ErrPermission)
+}
+
+// reachSocket returns why the master's own socket takes no connection, or nil.
+func reachSocket(ctx context.Context, c *config.Master) error {
 	conn, err := wire.DialUnix(ctx, client.SocketPath(c))
 	if err == nil {
 		conn.Close()
 	}
-	return errors.Is(err, fs.ErrPermission)
+	return err
 }
 
 // connect calls the master as the first that applies of: the account of --auth, the master's own user,
@@ -74,6 +76,9 @@ func (f *loginFlags) connect(ctx context.Context, c *config.Master) (_ context.C
 		if master, err = client.Dial(ctx, c); err == nil {
 			return ctx, master, master.Close, nil
 		} else if !errors.Is(err, fs.ErrPermission) {
+			if advice := underOtherName(ctx, c); advice != "" {
+				err = errors.New(advice)
+			}
 			return nil, nil, nil, err
 		}
 	}
@@ -103,7 +108,7 @@ func explainNoGuests(c *config.Master, err error) error {
 	if _, missing := os.Stat(client.SocketPath(c)); errors.Is(err, client.ErrNoMaster) && missing != nil {
 		return err
 	}
-	return fmt.Errorf("cannot connect to %s: the master lets in others than its own user only while it runs with external_auth or publisher_acl set",
+	return fmt.Errorf("cannot connect to %s; run this as the master's own user, as with sudo, or let others in with external_auth or publisher_acl",
 		client.GuestSocketPath(c))
 }
 

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -60,34 +57,6 @@ func probeMinion(c *config.Minion) readyProbe {
 	}
 }
 
-// roles returns the daemons that a command is about: those named, or else those that have been configured or started here.
-func roles(settings *settingsFlags, named []string) (found []string, _ error) {
-	if len(named) > 0 {
-		return named, nil
-	}
-	source := settings.source("brine")
-	master, masterErr := config.LoadMaster(source)
-	agent, minionErr := config.LoadMinion(source)
-	used := func(c *config.Minion, role, lock string) bool {
-		return exists(filepath.Join(c.Dir, role)) || exists(filepath.Join(c.Dir, role+".d")) || exists(filepath.Join(c.DataDir, lock))
-	}
-	if masterErr != nil || used(&master.Minion, "master", "ledger.lock") {
-		found = append(found, "master")
-	}
-	if minionErr != nil || used(agent, "minion", "minion.lock") {
-		found = append(found, "minion")
-	}
-	if found == nil {
-		return nil, fmt.Errorf("%s configures neither a master nor a minion; give the folder with -c, or name one of the two", master.Dir)
-	}
-	return found, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, os.ErrNotExist)
-}
-
 func readyCommand(p product) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "ready [flags] [master] [minion]",
@@ -135,16 +104,4 @@ func probeOf(settings *settingsFlags, role string) (readyProbe, error) {
 	}
 	c, err := config.LoadMinion(settings.source("salt-minion"))
 	return probeMinion(c), err
-}
-
-// addOperatorFlags is for a command without a Salt name, which must also find daemons that run under theirs.
-func addOperatorFlags(command *cobra.Command, p product) *settingsFlags {
-	settings := addSettingsFlags(command.Flags(), p)
-	salt := command.Flags().Bool("salt", false, "use Salt's default folders, as salt-master and salt-minion do")
-	command.PreRun = func(*cobra.Command, []string) {
-		if *salt {
-			settings.product = "salt"
-		}
-	}
-	return settings
 }

@@ -65,9 +65,10 @@ func WithToken(ctx context.Context, token string) context.Context {
 func dial(ctx context.Context, c *config.Master, path string) (*Client, error) {
 	first, err := wire.DialUnix(ctx, path)
 	if errors.Is(err, fs.ErrPermission) {
-		return nil, fmt.Errorf("%w; run this as the user that the master runs as", err)
+		return nil, fmt.Errorf("cannot connect to %s: %w; run this as the user that the master runs as", path, fs.ErrPermission)
 	} else if err != nil {
-		return nil, fmt.Errorf("%w: nothing listens on %s; start it, or name its configuration folder with -c", ErrNoMaster, path)
+		return nil, fmt.Errorf("%w: nothing listens on %s; start it with '%s', or name its configuration folder with -c",
+			ErrNoMaster, path, Command(&c.Minion, "master"))
 	}
 	return connect(c, path, first)
 }
@@ -95,18 +96,6 @@ func (c *Client) Lower() wire.LowerClient { return wire.NewLowerClient(c.conn) }
 
 // Close ends the connection.
 func (c *Client) Close() { c.conn.Close() }
-
-// Explain strips gRPC's framing from an error.
-func Explain(err error) error {
-	switch reply, ok := status.FromError(err); {
-	case err == nil || !ok:
-		return err
-	case reply.Code() == codes.Unavailable:
-		return fmt.Errorf("lost the connection to the master: %s", reply.Message())
-	default:
-		return errors.New(reply.Message())
-	}
-}
 
 // ErrStop ends a stream early without an error.
 var ErrStop = errors.New("stop")

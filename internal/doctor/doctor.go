@@ -53,7 +53,11 @@ func (e *exam) note(level Level, check, fix, format string, args ...any) {
 
 // Unloadable is the one finding about a configuration that cannot be read.
 func Unloadable(err error) []Finding {
-	return []Finding{{"config", Failure, err.Error(), "correct the file; the daemon cannot start with it"}}
+	fix := "correct the file; the daemon cannot start with it"
+	if errors.Is(err, fs.ErrPermission) {
+		fix = "run this as the user that the daemon runs as"
+	}
+	return []Finding{{"config", Failure, err.Error(), fix}}
 }
 
 func (e *exam) config(c *config.Minion) {

@@ -143,8 +143,8 @@ func readOrCreate(path string, content func() ([]byte, error)) ([]byte, error) {
 		return nil, err
 	}
 	temp, err := os.CreateTemp(dir, ".new")
-	if err != nil {
-		return nil, err
+	if err != nil { // whose random name would make each try's error a new one
+		return nil, &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
 	}
 	defer os.Remove(temp.Name())
 	_, err = temp.Write(text)

@@ -91,7 +91,7 @@ type Pin struct {
 func (p Pin) Check(key ed25519.PublicKey) error {
 	if p.Finger != "" {
 		if !slices.Contains(strings.Fields(strings.ToLower(p.Finger)), Fingerprint(key)) {
-			return fmt.Errorf("the master's key has the fingerprint %s, which is not master_finger", Fingerprint(key))
+			return fmt.Errorf("the master's key has the fingerprint %s, which is not master_finger; if that is the master's own, correct the setting", Fingerprint(key))
 		}
 		return nil
 	}

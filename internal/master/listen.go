@@ -2,7 +2,6 @@ package master
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -34,7 +33,7 @@ func listen(c *config.Master) (d doors, err error) {
 		if d.socket.Close(); d.guests != nil {
 			d.guests.Close()
 		}
-		return d, fmt.Errorf("%w; stop what uses the port, or change interface or ret_port", err)
+		return d, err
 	}
 	d.port = &abruptListener{Listener: port}
 	return d, nil

@@ -5,7 +5,10 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -14,6 +17,7 @@ import (
 	"github.com/brine-cm/brine/internal/access"
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/builtin"
+	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/console"
 	"github.com/brine-cm/brine/internal/control"
@@ -106,6 +110,10 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 		return err
 	}
 	log.Info("listening", "address", doors.port.Addr(), "fingerprint", identity.Fingerprint(identity.Public(cluster)))
+	if !isConfigured(c) {
+		log.Warn(fmt.Sprintf("%s does not exist, so the defaults apply; set 'master' on each minion to this machine, and accept its key with: %s -a ID",
+			c.Opts.Text("conf_file"), client.Command(&c.Minion, "key")))
+	}
 	detach := figures.Attach(metrics.Sources{
 		Ledger: book, Dispatcher: dispatcher, Roster: minions, Reactors: reactors, AutoApply: auto,
 		Ready: func() bool { return control.Obstacle(context.Background(), book) == "" },
@@ -133,6 +141,13 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	guests.Stop()
 	fleet.Stop()
 	return group.Wait()
+}
+
+func isConfigured(c *config.Master) bool {
+	return slices.ContainsFunc([]string{"master", "master.d"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(c.Dir, name))
+		return err == nil
+	})
 }
 
 func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, log *slog.Logger, trees ...*fileserver.Server) error {

@@ -41,7 +41,7 @@ func Run(ctx context.Context, c *config.Master, log *slog.Logger) error {
 			return err
 		}
 		if err.Error() != complaint || errors.Is(err, ledger.ErrDeposed) {
-			log.Error("not serving, and trying again", "reason", err)
+			log.Error("not serving, and trying again; if this lasts, start PostgreSQL or correct 'ledger'", "reason", err)
 		}
 		complaint = err.Error()
 		refuseAWhile(ctx, c, err)

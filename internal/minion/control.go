@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"path/filepath"
 
+	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/journal"
@@ -45,8 +47,11 @@ func tellDaemon(ctx context.Context, c *config.Minion, r request) error {
 
 func askDaemon(ctx context.Context, c *config.Minion, r request) (answer response, _ error) {
 	conn, err := wire.DialUnix(ctx, socketPath(c))
-	if err != nil {
-		return answer, fmt.Errorf("%w: %w", decl.ErrNoDaemon, err)
+	if errors.Is(err, fs.ErrPermission) {
+		return answer, fmt.Errorf("%w, or this user may not use %s; run this as the user that the minion runs as", decl.ErrNoDaemon, socketPath(c))
+	} else if err != nil {
+		return answer, fmt.Errorf("%w: nothing listens on %s; start it with '%s', or name its configuration folder with -c",
+			decl.ErrNoDaemon, socketPath(c), client.Command(c, "minion"))
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/grains"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
@@ -20,7 +21,7 @@ import (
 // keyError says that the master has not accepted this minion's key.
 type keyError struct {
 	master, minion string
-	product        string
+	command        string // the one for keys
 	status         identity.Status
 }
 
@@ -30,9 +31,7 @@ func (e *keyError) Error() string {
 		identity.Rejected: "to undo that, run there: %s -a %s --include-rejected",
 		identity.Denied:   "another key has this id; if that one is obsolete, run there: %s -d %s",
 	}[e.status]
-	// Each name of the command reads its own configuration.
-	command := map[string]string{"salt": "salt-key", "brine": "brine key"}[e.product]
-	return fmt.Sprintf("this minion's key is %s on the master %s; "+advice, e.status, e.master, command, e.minion)
+	return fmt.Sprintf("this minion's key is %s on the master %s; "+advice, e.status, e.master, e.command, e.minion)
 }
 
 // attempt makes one request, and offers the minion's key first if the master does not know it.
@@ -66,7 +65,7 @@ func (l *link) offerKey(ctx context.Context) error {
 		return err
 	}
 	if verdict := identity.Status(reply.GetStatus()); verdict != identity.Accepted {
-		return &keyError{l.name, l.config.ID, l.config.Source().Product, verdict}
+		return &keyError{l.name, l.config.ID, client.Command(l.config, "key"), verdict}
 	}
 	return nil
 }

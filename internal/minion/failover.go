@@ -95,7 +95,7 @@ func (d *daemon) failOver(ctx context.Context) {
 			if refused {
 				wait = max(wait, d.config.AcceptanceWait)
 			}
-			sleep(ctx, wait/2+rand.N(wait/2))
+			sleepAbout(ctx, wait)
 			refused = false
 		}
 	}

@@ -46,6 +46,9 @@ type link struct {
 	standIn atomic.Pointer[link]
 	config  *config.Minion
 	log     *slog.Logger
+	// isCommand says that somebody is waiting at a terminal, and complaint is why the master was last not reached.
+	isCommand bool
+	complaint atomic.Pointer[string]
 	// patience is how long a request waits for a master that does not answer.
 	patience atomic.Int64
 	// distrust is told why a master's key was refused. If that ends trust, requests stop waiting.
@@ -83,6 +86,7 @@ func newLinks(c *config.Minion, log *slog.Logger) (links []*link, err error) {
 
 // serveCommand is for a salt-call. Unlike a daemon, it does not wait for someone to put a wrong master key right.
 func (l *link) serveCommand(patience time.Duration) {
+	l.isCommand = true
 	l.patience.Store(int64(patience))
 	l.trust, l.distrust = context.WithCancelCause(context.Background())
 }
@@ -141,8 +145,10 @@ func (l *link) dial(ctx context.Context, _ string) (net.Conn, error) {
 	socket, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", l.name)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.socket = socket
-	return socket, err
+	if l.socket = socket; err != nil {
+		return nil, l.explainDial(err)
+	}
+	return socket, nil
 }
 
 // hangUp fails all that waits for the master. The next request dials again.
@@ -192,11 +198,14 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 		if reply.Code() != codes.Unavailable {
 			return fmt.Errorf("the master %s: %s", via.name, reply.Message())
 		}
+		told := l.isCommand && len(l.others) == 0 && waiting.Err() == nil && l.complain(ctx, fmt.Sprintf("waiting up to %v for the master", patience), err)
 		l.awaitLedger(waiting)
 		if err := context.Cause(l.trust); err != nil {
 			return fmt.Errorf("cannot trust the master %s: %w", l.name, err)
 		}
-		if waiting.Err() != nil {
+		if waiting.Err() != nil && told {
+			return fmt.Errorf("the master %s did not answer within %v", l.name, patience)
+		} else if waiting.Err() != nil {
 			return fmt.Errorf("the master %s did not answer within %v: %s", l.name, patience, reasonOf(err))
 		}
 	}
@@ -210,17 +219,6 @@ func (l *link) awaitLedger(ctx context.Context) {
 	}
 	sleep(ctx, rand.N(l.firstDelay()))
 	l.standIn.Store(l.findSibling(ctx, l.ledger()))
-}
-
-// reasonOf leaves out gRPC's framing, which says nothing to an operator.
-func reasonOf(err error) string {
-	reason := status.Convert(err).Message()
-	if quoted, ok := strings.CutPrefix(reason, "connection error: desc = "); ok {
-		if inner, err := strconv.Unquote(quoted); err == nil {
-			reason = inner
-		}
-	}
-	return strings.TrimPrefix(strings.TrimPrefix(reason, "transport: "), "Error while dialing: ")
 }
 
 // awaitMaster returns when there is a connection, or ctx ends. It first waits a
@@ -244,3 +242,11 @@ func sleep(ctx context.Context, d time.Duration) {
 	case <-ctx.Done():
 	}
 }
+
+// awaitAcceptance waits before a key that the master has not accepted is offered again.
+func (l *link) awaitAcceptance(ctx context.Context) {
+	sleepAbout(ctx, max(l.config.AcceptanceWait, progressDelay))
+}
+
+// sleepAbout sleeps for between half of d and all of it, so that minions spread out.
+func sleepAbout(ctx context.Context, d time.Duration) { sleep(ctx, d/2+rand.N(d/2)) }

@@ -30,7 +30,6 @@ type session struct {
 	met chan struct{}
 
 	greeted   bool
-	complaint string // why it was last not connected
 	connected atomic.Bool
 	obstacle  atomic.Pointer[string] // why no stream is open; empty while one is
 	stale     atomic.Bool            // the master lacks the newest grains, or the minion the newest pillar
@@ -74,13 +73,10 @@ func (s *session) open(ctx, visit context.Context) (met bool, err error) {
 	link := s.node.link
 	defer link.watch(visit)()
 	err = link.attempt(visit, func(fleet wire.FleetClient) error {
-		return s.converse(ctx, visit, fleet, func() { met, s.complaint = true, "" })
+		return s.converse(ctx, visit, fleet, func() { met = true })
 	})
 	s.obstacle.Store(new(cmp.Or(reasonOf(err), "the stream has ended")))
-	if reason := reasonOf(err); reason != s.complaint && visit.Err() == nil {
-		s.complaint = reason
-		s.daemon.log.Warn("not connected, and trying again", "master", link.name, "reason", reason)
-	}
+	link.complain(visit, notConnected, err)
 	return met, err
 }
 
@@ -99,8 +95,7 @@ func (s *session) keepOpen(ctx context.Context) {
 			link.awaitMaster(waiting)
 			cancel()
 		} else {
-			wait := max(s.daemon.config.AcceptanceWait, progressDelay)
-			sleep(ctx, wait/2+rand.N(wait/2))
+			link.awaitAcceptance(ctx)
 		}
 	}
 }
@@ -132,6 +127,7 @@ func (s *session) converse(ctx, visit context.Context, fleet wire.FleetClient, o
 		return err
 	}
 	onConnect()
+	s.node.link.reached()
 	s.obstacle.Store(new(""))
 	s.daemon.log.Info("connected", "master", s.node.master())
 	s.daemon.runStartupStates(ctx, s.node)

@@ -3,7 +3,6 @@ package minion
 import (
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -35,28 +34,24 @@ func KeepLinked(ctx context.Context, c *config.Minion, pinFile string, log *slog
 }
 
 func (l *link) keepConversing(ctx context.Context, converse Conversation) {
-	for complaint := ""; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		err := l.attempt(ctx, func(wire.FleetClient) error {
 			conn, err := l.connect()
 			if err != nil {
 				return err
 			}
 			return converse(ctx, conn, func() {
-				complaint = ""
+				l.reached()
 				l.log.Info("connected", "master", l.name)
 			})
 		})
-		if reason := reasonOf(err); reason != complaint && ctx.Err() == nil {
-			complaint = reason
-			l.log.Warn("not connected, and trying again", "master", l.name, "reason", reason)
-		}
+		l.complain(ctx, notConnected, err)
 		if status.Code(err) == codes.Unavailable {
 			waiting, cancel := context.WithTimeout(ctx, max(l.firstDelay(), 5*time.Second))
 			l.awaitMaster(waiting)
 			cancel()
 		} else {
-			wait := max(l.config.AcceptanceWait, progressDelay)
-			sleep(ctx, wait/2+rand.N(wait/2))
+			l.awaitAcceptance(ctx)
 		}
 	}
 }
