@@ -3,12 +3,11 @@ package conffile
 
 import (
 	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/file/edit"
 )
@@ -38,7 +37,7 @@ func Read(h host.Reader, path string) ([]string, error) {
 }
 
 // Edit is Rewrite for a change to lines. A byte order mark and CRLF are hidden from it, and kept.
-func Edit(w host.Writer, path string, change func(lines []string) []string) error {
+func Edit(w decl.Writer, path string, change func(lines []string) []string) error {
 	return Rewrite(w, path, edit.Cleanly(func(text string) (string, error) {
 		if lines := change(Split(text)); !slices.Equal(lines, Split(text)) {
 			return edit.Join(lines), nil
@@ -49,14 +48,10 @@ func Edit(w host.Writer, path string, change func(lines []string) []string) erro
 
 // Rewrite replaces a file atomically, if change alters its text. It follows
 // symbolic links, creates an absent file, and takes turns with other rewrites.
-func Rewrite(w host.Writer, path string, change edit.Change) error {
+func Rewrite(w decl.Writer, path string, change edit.Change) error {
+	defer w.TakeTurn("conffile")()
 	path = w.Followed(path)
-	unlock, err := w.LockDir(filepath.Dir(path))
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	defer unlock()
-	before, err := Text(w.Reader, path)
+	before, err := Text(w.Writer.Reader, path)
 	if err != nil {
 		return err
 	}
@@ -85,7 +80,7 @@ func Variable(lines []string, name string) (text string, found bool) {
 }
 
 // SetVariable gives name this text in a file of NAME=value lines. The caller quotes it.
-func SetVariable(w host.Writer, path, name, text string) error {
+func SetVariable(w decl.Writer, path, name, text string) error {
 	return Edit(w, path, func(lines []string) []string {
 		found := false
 		for i, line := range lines {

@@ -50,7 +50,7 @@ func (e edit) rewriteFile(w decl.Writer) error {
 		return err
 	}
 	path := filepath.Join(w.Config.Dir, "grains")
-	return conffile.Rewrite(w.Writer, path, func(text string) (string, error) {
+	return conffile.Rewrite(w, path, func(text string) (string, error) {
 		static, err := parseFile(w.Followed(path), text)
 		if err != nil {
 			return "", err

@@ -143,7 +143,7 @@ func read(ctx context.Context, h decl.Reader) (table, error) {
 }
 
 func editFile(w decl.Writer, path string, change func(table) table) error {
-	return conffile.Edit(w.Writer, path, func(lines []string) []string { return change(parse(lines)).lines() })
+	return conffile.Edit(w, path, func(lines []string) []string { return change(parse(lines)).lines() })
 }
 
 func update(ctx context.Context, w decl.Writer, change func(table) table) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/decl/decltest"
+	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/config"
 	"github.com/brine-cm/brine/internal/testenv"
 )
@@ -42,4 +43,11 @@ func TestThePillarCanNameTheFile(t *testing.T) {
 	decltest.WriteTree(t, dir, map[string]string{"hosts": "10.0.0.9 elsewhere\n"})
 	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module, config.Module}, Pillar: "hosts.file: " + dir + "/hosts"})
 	decltest.Expect(t, env, "hosts.get_ip | elsewhere => '10.0.0.9'")
+}
+
+func TestALockOnTheFolderHoldsNoEditUp(t *testing.T) {
+	dir := t.TempDir()
+	defer testenv.Must(host.Open().LockDir(dir))(t)() // as any user can take on /etc
+	env := decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{Module, config.Module}, Config: "hosts.file: " + dir + "/hosts"})
+	decltest.Converge(t, env, "host.present", "{name: web, ip: 10.0.0.9}")
 }

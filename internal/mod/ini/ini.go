@@ -52,7 +52,7 @@ func (f formatArgs) read(h decl.Reader, path string) (*session, error) {
 
 // edit returns the changes that it made.
 func (f formatArgs) edit(w decl.Writer, path string, change func(*session) error) (changes *value.Map, err error) {
-	err = conffile.Rewrite(w.Writer, path, edit.Cleanly(func(text string) (string, error) {
+	err = conffile.Rewrite(w, path, edit.Cleanly(func(text string) (string, error) {
 		s := f.open(text)
 		if err := change(s); err != nil || !s.changed {
 			return text, err

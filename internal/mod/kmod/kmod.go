@@ -95,7 +95,7 @@ func editBootFile(w decl.Writer, change func([]string) []string) error {
 	if err := w.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return conffile.Edit(w.Writer, path, change)
+	return conffile.Edit(w, path, change)
 }
 
 var available = decl.Query[decl.NoArgs, []string]{

@@ -70,7 +70,7 @@ func (n name) compile(ctx context.Context, w decl.Writer) error {
 		return err
 	}
 	// An upgrade runs locale-gen, which keeps only what is listed.
-	return conffile.Edit(w.Writer, "/etc/locale.gen", func(lines []string) []string {
+	return conffile.Edit(w, "/etc/locale.gen", func(lines []string) []string {
 		entry := n.locale() + " " + charmap
 		if slices.ContainsFunc(lines, n.isOn) {
 			return lines
@@ -93,7 +93,7 @@ func (n name) choose(ctx context.Context, w decl.Writer) error {
 	if compiled, err := n.isCompiled(ctx, w.Reader()); !compiled {
 		return cmp.Or(err, fmt.Errorf("the locale %s is not compiled; locale.present does that", n.text))
 	}
-	return conffile.SetVariable(w.Writer, settingsFile(w.Reader()), "LANG", `"`+n.locale()+`"`)
+	return conffile.SetVariable(w, settingsFile(w.Reader()), "LANG", `"`+n.locale()+`"`)
 }
 
 var listAvail = decl.Query[decl.NoArgs, []string]{

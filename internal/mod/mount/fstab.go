@@ -145,7 +145,7 @@ func (r record) try(h decl.Reader) (entry, outcome, error) {
 }
 
 func (r record) write(_ context.Context, w decl.Writer) error {
-	return conffile.Edit(w.Writer, r.file, func(lines []string) []string {
+	return conffile.Edit(w, r.file, func(lines []string) []string {
 		lines, _, _ = r.in(lines)
 		return lines
 	})
@@ -165,7 +165,7 @@ func (r removal) pending(h decl.Reader) (bool, error) {
 }
 
 func (r removal) write(_ context.Context, w decl.Writer) error {
-	return conffile.Edit(w.Writer, r.file, func(lines []string) []string { return slices.DeleteFunc(lines, r.matches) })
+	return conffile.Edit(w, r.file, func(lines []string) []string { return slices.DeleteFunc(lines, r.matches) })
 }
 
 type configArg struct {

@@ -35,7 +35,7 @@ var modHostname = decl.Action[hostnameArgs, bool]{
 		if _, err := program.Run(ctx, w, args...); err != nil {
 			return false, err
 		}
-		err := conffile.Edit(w.Writer, "/etc/hostname", func([]string) []string { return []string{a.Name} })
+		err := conffile.Edit(w, "/etc/hostname", func([]string) []string { return []string{a.Name} })
 		return true, errors.Join(err, hosts.Rename(ctx, w, old, a.Name))
 	},
 }

@@ -116,7 +116,7 @@ func (b apt) configure(h decl.Reader, name string, s settings, whole bool) (c ch
 	if err = cmp.Or(err, r.wanted.check()); err != nil {
 		return c, err
 	}
-	c = change{id: r.id, lock: aptDir, other: value.NewMap()}
+	c = change{id: r.id, other: value.NewMap()}
 	e, found := r.wanted, cmp.Or(all.find(r.wanted), all.find(r.named))
 	if found != nil {
 		e, c.before = r.over(found, s, whole), found.describe()
@@ -180,7 +180,7 @@ func (c *change) planKey(h decl.Reader, from archive, e entry, s settings) error
 // remove takes the named components from every source that has exactly the named architectures.
 func (b apt) remove(h decl.Reader, name string, s settings) (change, error) {
 	r, all, err := b.read(h, name, s)
-	c := change{id: r.id, lock: aptDir}
+	c := change{id: r.id}
 	for _, p := range all.entries() {
 		e := p.entry
 		if r.archive != (archive{}) {

@@ -89,8 +89,7 @@ type change struct {
 	// before is nil for a repository that is not there.
 	before, after *value.Map
 	files         edits
-	// lock is the folder that is locked while the files change.
-	lock string
+
 	// prepare, if set, runs before the files are written.
 	prepare func(context.Context, decl.Writer) error
 	// other holds the changes that are not to the repository's own fields.
@@ -126,15 +125,9 @@ func commit(ctx context.Context, w decl.Writer, c change, plan func(decl.Reader)
 			return c, err
 		}
 	}
-	if err := w.MkdirAll(c.lock, 0o755); err != nil {
-		return c, err
-	}
-	unlock, err := w.LockDir(c.lock)
+	defer w.TakeTurn("pkgrepo")()
+	c, err := plan(w.Reader())
 	if err != nil {
-		return c, err
-	}
-	defer unlock()
-	if c, err = plan(w.Reader()); err != nil {
 		return c, err
 	}
 	pkg.SourcesChanged(w.Env)

@@ -124,7 +124,7 @@ func (b yum) get(h decl.Reader, name string, s settings) (*value.Map, error) {
 func (yum) configure(h decl.Reader, name string, s settings, whole bool) (change, error) {
 	t, badName := targetOf(name, s)
 	files, home, err := readRepos(h.Reader, s)
-	c := change{id: t.name, lock: home}
+	c := change{id: t.name}
 	if err = cmp.Or(badName, err); err != nil {
 		return c, err
 	}
@@ -205,8 +205,8 @@ func (t target) enableCopr(ctx context.Context, w decl.Writer) error {
 
 func (yum) remove(h decl.Reader, name string, s settings) (change, error) {
 	t, badName := targetOf(name, s)
-	files, home, err := readRepos(h.Reader, s)
-	c := change{id: t.name, lock: home, files: edits{}}
+	files, _, err := readRepos(h.Reader, s)
+	c := change{id: t.name, files: edits{}}
 	if err = cmp.Or(badName, err); err != nil {
 		return c, err
 	}

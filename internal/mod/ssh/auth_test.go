@@ -1,9 +1,9 @@
 package ssh
 
 import (
+	"context"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -134,20 +134,23 @@ func FuzzAKeyThatPassesIsSetOnce(f *testing.F) {
 	})
 }
 
-func TestParallelStatesLoseNoChange(t *testing.T) {
+// overtaken runs a script between a state's plan and its step.
+func overtaken[A any](t *testing.T, state *decl.State[A], script string) decl.Def {
+	return &decl.State[A]{Name: state.Name, Plan: func(ctx context.Context, h decl.Reader, a A) (decl.Plan, error) {
+		defer shell(t, script)
+		return state.Plan(ctx, h, a)
+	}}
+}
+
+func TestAStepKeepsWhatChangedSinceItsPlan(t *testing.T) {
 	withKim(t, func(env *decl.Env) {
 		decltest.Converge(t, env, "ssh_auth.present", "{name: AAAAgone, user: kim}")
-		var states sync.WaitGroup
-		start := func(state, args string) {
-			fork := env.Fork()
-			states.Go(func() { decltest.Run(t, fork, state, args, false) })
-		}
-		start("ssh_auth.absent", "{name: AAAAgone, user: kim}")
-		for _, n := range strings.Fields("1 2 3 4") {
-			start("ssh_auth.present", "{user: kim, name: AAAAkey"+n+"}")
-			start("ssh_known_hosts.present", "{user: kim, enc: ssh-rsa, key: AAAAkey1, name: host"+n+"}")
-		}
-		states.Wait()
-		wantOutput(t, "cd ~kim/.ssh; cut -d' ' -f2 authorized_keys | sort; wc -l < known_hosts", "AAAAkey1\nAAAAkey2\nAAAAkey3\nAAAAkey4\n4\n")
+		env = decltest.NewEnv(t, decltest.Setup{Modules: []decl.Module{{Name: "ssh", Defs: []decl.Def{
+			overtaken(t, &authPresent, "echo ssh-rsa AAAAkey1 > ~kim/.ssh/authorized_keys"),
+			overtaken(t, &hostPresent, "echo one ssh-rsa AAAAkey1 > ~kim/.ssh/known_hosts; chown kim ~kim/.ssh/*"),
+		}}}})
+		decltest.Run(t, env, "ssh_auth.present", "{name: AAAAkey2, user: kim}", false)
+		decltest.Run(t, env, "ssh_known_hosts.present", "{name: two, user: kim, enc: ssh-rsa, key: AAAAkey2, hash_known_hosts: false}", false)
+		wantOutput(t, "cd ~kim/.ssh; cat authorized_keys known_hosts", "ssh-rsa AAAAkey1\nssh-rsa AAAAkey2 \none ssh-rsa AAAAkey1\ntwo ssh-rsa AAAAkey2\n")
 	})
 }

@@ -146,7 +146,7 @@ func (a persistArgs) persist(_ context.Context, w decl.Writer, _ *decl.Report) e
 	if err := w.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return conffile.Edit(w.Writer, path, func(lines []string) []string {
+	return conffile.Edit(w, path, func(lines []string) []string {
 		lines, _ = a.in(lines)
 		return lines
 	})

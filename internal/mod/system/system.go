@@ -97,7 +97,7 @@ var setDescription = decl.Action[descriptionArgs, bool]{
 	Name: "system.set_computer_desc", Doc: "Set the machine's pretty host name.",
 	Run: func(_ context.Context, w decl.Writer, a descriptionArgs) (bool, error) {
 		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(string(a.Description))
-		return true, conffile.SetVariable(w.Writer, machineInfo, prettyName, `"`+escaped+`"`)
+		return true, conffile.SetVariable(w, machineInfo, prettyName, `"`+escaped+`"`)
 	},
 }
 

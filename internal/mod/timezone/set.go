@@ -60,7 +60,7 @@ func changeZone(ctx context.Context, w decl.Writer, name string) error {
 	if err != nil || !w.Exists("/etc/timezone") {
 		return err
 	}
-	return conffile.Edit(w.Writer, "/etc/timezone", func([]string) []string { return []string{name} })
+	return conffile.Edit(w, "/etc/timezone", func([]string) []string { return []string{name} })
 }
 
 // clockIsUTC reads adjtime_config(5), which hwclock and systemd both go by.
@@ -74,7 +74,7 @@ func changeClock(ctx context.Context, w decl.Writer, utc bool) error {
 		_, err := program.Run(ctx, w, "timedatectl", "set-local-rtc", strconv.FormatBool(!utc))
 		return err
 	}
-	return conffile.Edit(w.Writer, adjtime, func(lines []string) []string {
+	return conffile.Edit(w, adjtime, func(lines []string) []string {
 		lines = append(lines, []string{"0.0 0 0.0", "0", ""}[min(len(lines), 3):]...)
 		if lines[2] = "LOCAL"; utc {
 			lines[2] = "UTC"
