@@ -36,7 +36,7 @@ func (r *Result) Changed() bool { return r.Changes.Len() > 0 }
 
 // Value returns the result with Salt's keys.
 func (r *Result) Value() *value.Map {
-	m := value.MapOf("name", cmp.Or(r.Name, r.State.Name), "changes", r.Changes, "result", r.Verdict.Value(), "comment", r.Comment)
+	m := value.MapWithRoom(r.Extra.Len()+5, "name", cmp.Or(r.Name, r.State.Name), "changes", r.Changes, "result", r.Verdict.Value(), "comment", r.Comment)
 	m.Update(r.Extra)
 	m.Set("__sls__", r.State.Low.Get("__sls__"))
 	m.Set("__run_num__", value.Int(r.RunNum))
@@ -48,7 +48,7 @@ func (r *Result) Value() *value.Map {
 
 // Value returns the results by tag.
 func (rs Results) Value() *value.Map {
-	m := value.NewMap()
+	m := value.MapWithRoom(len(rs))
 	for _, r := range rs {
 		m.Set(r.State.Tag(), r.Value())
 	}

@@ -35,7 +35,7 @@ func addOutputFlags(flags *pflag.FlagSet) *outputFlags {
 	flags.StringVar(&o.stateOutput, "state-output", "", "how states are shown: full, terse, mixed, changes or filter")
 	flags.StringVar(&o.stateVerbose, "state-verbose", "", "False hides the states that changed nothing")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		name = strings.NewReplacer("_", "-", "colour", "color").Replace(name)
+		name = strings.ReplaceAll(strings.ReplaceAll(name, "_", "-"), "colour", "color")
 		if name == "documentation" {
 			name = "doc"
 		}

@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/diag"
@@ -123,7 +122,8 @@ func (f *file) parseExclude(body value.Value, at diag.Position) {
 
 // parseBlock also builds the block's high data, with its keys in Salt's order.
 func (f *file) parseBlock(id string, body value.Value, at diag.Position, extending bool) *block {
-	b := &block{id: id, sls: f.src.SLS, saltenv: f.src.SaltEnv, path: f.src.Path, at: at, body: &value.Map{Ordered: true}}
+	b := &block{id: id, sls: f.src.SLS, saltenv: f.src.SaltEnv, path: f.src.Path, at: at, body: value.MapWithRoom(3)}
+	b.body.Ordered = true
 	modules, ok := body.(*value.Map)
 	if short, _ := body.(value.String); strings.Contains(string(short), ".") {
 		modules = value.MapOf(string(short), value.ListOf())
@@ -171,7 +171,9 @@ func (f *file) parseDeclaration(b *block, key string, body value.Value, at diag.
 		f.errors.addf(at, "ID '%s' in SLS '%s' contains multiple state declarations of the same type, '%s'; give each its own ID", b.id, b.sls, module)
 		return
 	}
-	d, items := &declaration{module: module, at: at}, slices.Clone(list.Items)
+	// Both have room for the function and the automatic order.
+	d := &declaration{module: module, at: at, args: make([]argument, 0, len(list.Items)+1)}
+	items := append(make([]value.Value, 0, len(list.Items)+2), list.Items...)
 	if dotted {
 		items = append(items, value.String(function))
 	}

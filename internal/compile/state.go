@@ -43,12 +43,12 @@ func (s *State) ArgumentAt(name string) diag.Position {
 
 // Args returns the arguments that are for f itself, without those that every state has unless f declares them too.
 func (s *State) Args(f *decl.StateFunction) *value.Map {
-	args := value.NewMap()
-	for name, v := range s.Low.Fields() {
-		switch {
+	args := value.MapWithRoom(s.Low.Len() / 2)
+	for key, v := range s.Low.All() {
+		switch name := value.Str(key); {
 		case name == "state" || name == "fun" || name == "order" || isPrivate(name) || IsRequisite(name):
 		case !slices.Contains(commonArguments(), name) || f.Declares(name):
-			args.Set(name, v)
+			args.SetKey(key, v)
 		}
 	}
 	return args
@@ -138,7 +138,7 @@ func (e namesEntry) arguments(place int, faults *Errors) []argument {
 }
 
 func newState(b *block, d *declaration, own []argument) *State {
-	low := value.MapOf("state", d.module, "name", b.id)
+	low := value.MapWithRoom(len(d.args)+len(own)+4, "state", d.module, "name", b.id)
 	if b.sls != "" {
 		low.Set("__sls__", value.String(b.sls))
 		low.Set("__env__", value.String(b.saltenv))

@@ -66,13 +66,16 @@ func (r Reader) Exists(path string) bool {
 // ReadFile returns the content of a file.
 func (Reader) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }
 
-// Open opens a file for reading.
+// Open opens a file for reading. It saves the five calls in which os.Open finds that a regular file cannot be polled.
 func (Reader) Open(path string) (io.ReadSeekCloser, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	for {
+		switch descriptor, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); {
+		case err == nil:
+			return os.NewFile(uintptr(descriptor), path), nil
+		case !errors.Is(err, syscall.EINTR):
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
 	}
-	return file, nil
 }
 
 // ReadDir lists a directory, sorted by name.

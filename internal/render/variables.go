@@ -14,7 +14,7 @@ import (
 // saltVariables are those that every template has.
 func (r *rendering) saltVariables(ctx context.Context) (*value.Map, error) {
 	salt := &functions{env: r.env}
-	variables := value.MapOf(
+	variables := value.MapWithRoom(2,
 		"salt", salt, "opts", r.env.Opts(), "saltenv", r.src.SaltEnv, "proxy", value.NewMap(),
 		"ifelse", salt.function("match.ifelse"),
 		"raise", jinja.Func("raise", raise),

@@ -8,12 +8,19 @@ func Copy(v Value) Value { return new(copier).copy(v) }
 // CopyQuietly is CopyMap without telling the map's Watcher, for Brine's own bookkeeping.
 func CopyQuietly(m *Map) *Map { return (&copier{quiet: true}).copy(m).(*Map) }
 
+// Detach replaces the map's values with deep copies.
+func (m *Map) Detach() { (&copier{unfilled: []Value{m}}).fillAll() }
+
 func (c *copier) copy(v Value) Value {
 	made := c.shallow(v)
+	c.fillAll()
+	return made
+}
+
+func (c *copier) fillAll() {
 	for i := 0; i < len(c.unfilled); i++ {
 		c.fill(c.unfilled[i])
 	}
-	return made
 }
 
 // CopyMap is Copy for a map. The copy is never nil.

@@ -63,6 +63,7 @@ func (w *jsonWriter) value(v Value, depth int) error {
 	if w.Len() > MaxText {
 		return errTooLarge
 	}
+	w.Grow(w.Len() / 16) // Grow doubles, and so leaves less garbage than appending does
 	switch v := v.(type) {
 	case String:
 		w.quote(string(v))

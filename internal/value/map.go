@@ -10,7 +10,7 @@ import (
 )
 
 // Small maps are searched in order, which is faster than hashing.
-const indexThreshold = 8
+const indexThreshold = 16
 
 // Map is Python's dict: it keeps insertion order. The zero Map is empty, and a
 // nil *Map reads as empty. Reading never changes it, so readers may share it.
@@ -33,8 +33,11 @@ type entry struct {
 func NewMap() *Map { return &Map{} }
 
 // MapOf builds a map from alternating string keys and values that Of accepts.
-func MapOf(pairs ...any) *Map {
-	m := &Map{entries: make([]entry, 0, len(pairs)/2)}
+func MapOf(pairs ...any) *Map { return MapWithRoom(0, pairs...) }
+
+// MapWithRoom is MapOf with room for so many more entries.
+func MapWithRoom(more int, pairs ...any) *Map {
+	m := &Map{entries: make([]entry, 0, len(pairs)/2+more)}
 	for i := 0; i < len(pairs); i += 2 {
 		m.Set(pairs[i].(string), Of(pairs[i+1]))
 	}

@@ -118,20 +118,15 @@ func (b *builder) content(n *goyaml.Node) (value.Value, error) {
 }
 
 func (b *builder) list(n *goyaml.Node) (*value.List, error) {
-	list := &value.List{Items: make([]value.Value, len(n.Content))}
+	list, lines := &value.List{Items: make([]value.Value, len(n.Content))}, make([]int, len(n.Content))
 	for i, item := range n.Content {
 		var err error
+		lines[i] = item.Line
 		if list.Items[i], err = b.build(item); err != nil {
 			return nil, err
 		}
 	}
-	if b.doc != nil {
-		lines := make([]int, len(n.Content))
-		for i, item := range n.Content {
-			lines[i] = item.Line
-		}
-		b.doc.items[list] = lines
-	}
+	b.doc.noteItems(list, lines)
 	return list, nil
 }
 
@@ -186,7 +181,7 @@ func (b *builder) mapping(n *goyaml.Node) (*value.Map, error) {
 			return nil, err
 		}
 		m.SetKey(key, v)
-		b.noteKey(m, key, keyNode.Line)
+		b.doc.noteKey(m, key, keyNode.Line)
 	}
 	if merged != nil {
 		b.merge(m, merged)
@@ -223,12 +218,6 @@ func firstUse(mapping *goyaml.Node, key value.Value) int {
 	return mapping.Line
 }
 
-func (b *builder) noteKey(m *value.Map, key value.Value, line int) {
-	if b.doc != nil {
-		b.doc.keys[keyOf{m, value.Str(key)}] = line
-	}
-}
-
 // mergeSources returns the mappings that a << key names, weakest first.
 func (b *builder) mergeSources(n *goyaml.Node) ([]*value.Map, error) {
 	v, err := b.build(n)
@@ -258,7 +247,7 @@ func (b *builder) merge(m *value.Map, sources []*value.Map) {
 		for key, v := range source.All() {
 			if _, overridden := own.LookupKey(key); !overridden {
 				m.SetKey(key, v)
-				b.noteKey(m, key, b.doc.KeyLine(source, value.Str(key)))
+				b.doc.noteKey(m, key, b.doc.KeyLine(source, value.Str(key)))
 			}
 		}
 	}

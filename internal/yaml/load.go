@@ -4,6 +4,7 @@
 package yaml
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/value"
@@ -50,29 +51,51 @@ func (d *Document) ItemLine(l *value.List, i int) int {
 	return d.items[l][i]
 }
 
+func (d *Document) noteKey(m *value.Map, key value.Value, line int) {
+	if d != nil {
+		d.keys[keyOf{m, value.Str(key)}] = line
+	}
+}
+
+func (d *Document) noteItems(l *value.List, lines []int) {
+	if d != nil {
+		d.items[l] = slices.Clone(lines)
+	}
+}
+
 // Load returns the data in text, or None if there is none. Its mappings are
 // plain dicts. An error is a *diag.Error that lacks only the file's name.
-func Load(text string) (value.Value, error) {
-	return (&builder{text: text}).load()
-}
+func Load(text string) (value.Value, error) { return load(text, nil) }
 
 // LoadDocument is Load for a state or pillar file: it keeps each key's and
 // item's line, and its mappings are Ordered, as those of Salt's renderer are.
 func LoadDocument(text string) (*Document, error) {
-	doc := &Document{keys: map[keyOf]int{}, items: map[*value.List][]int{}}
+	doc := newDocument(text)
 	var err error
-	if doc.Value, err = (&builder{text: text, doc: doc}).load(); err != nil {
+	if doc.Value, err = load(text, doc); err != nil {
 		return nil, err
 	}
 	return doc, nil
 }
 
-func (b *builder) load() (value.Value, error) {
-	b.text = strings.TrimPrefix(b.text, "\ufeff")
-	root, parsed, err := parse(b.text)
+func newDocument(text string) *Document {
+	const mostReserved = 1 << 16
+	keys := min(strings.Count(text, ":"), mostReserved)
+	return &Document{keys: make(map[keyOf]int, keys), items: make(map[*value.List][]int, keys/4)}
+}
+
+func load(text string, doc *Document) (value.Value, error) {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if v, ok := loadEveryday(text, doc); ok {
+		return v, nil
+	}
+	return loadInFull(text, doc)
+}
+
+func loadInFull(text string, doc *Document) (value.Value, error) {
+	root, parsed, err := parse(text)
 	if root == nil {
 		return nil, err
 	}
-	b.text = parsed
-	return b.build(root)
+	return (&builder{text: parsed, doc: doc}).build(root)
 }

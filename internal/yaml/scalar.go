@@ -65,10 +65,13 @@ func allDigits(text string) bool {
 }
 
 func scalar(n *goyaml.Node) (value.Value, error) {
-	tag, text := n.Tag, n.Value
-	if n.Style == 0 || tag == "!" {
-		tag = plainTag(text)
+	if n.Style == 0 || n.Tag == "!" {
+		return tagged(plainTag(n.Value), n.Value)
 	}
+	return tagged(n.Tag, n.Value)
+}
+
+func tagged(tag, text string) (value.Value, error) {
 	switch tag {
 	case tagStr, tagTimestamp, "!!python/unicode":
 		return value.String(text), nil

@@ -58,6 +58,9 @@ type encodingArgs struct {
 }
 
 func (a encodingArgs) encode(text string) (*content, error) {
+	if a.Encoding == "" {
+		return new(textContent(text)), nil
+	}
 	encoded, err := charset.Encode(text, a.Encoding, a.EncodingErrors)
 	return new(textContent(encoded)), err
 }
@@ -116,11 +119,7 @@ func (a managedArgs) validate(path string) error {
 }
 
 func (a managedArgs) variables(h decl.Reader, path string) *value.Map {
-	vars := value.MapOf("name", path)
-	vars.Set("user", a.User)
-	vars.Set("group", a.Group)
-	vars.Set("mode", nil)
-	vars.Set("attrs", nil)
+	vars := value.MapOf("name", path, "user", a.User, "group", a.Group, "mode", nil, "attrs", nil)
 	if a.Mode.set {
 		vars.Set("mode", value.String(octal(a.Mode.perm)))
 	}

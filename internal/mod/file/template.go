@@ -17,13 +17,15 @@ type contextArgs struct {
 
 // over returns the variables laid over base. They are copies, because a template may change them.
 func (c contextArgs) over(engine optional, base *value.Map) *value.Map {
-	vars := base.Clone()
+	vars := value.MapWithRoom(base.Len() + c.Defaults.Len() + c.Context.Len() + 2)
+	vars.Update(base)
 	vars.Update(c.Defaults)
 	vars.Update(c.Context)
 	if engine == "py" {
 		vars.Set("context", c.over("", nil))
 	}
-	return value.CopyMap(vars)
+	vars.Detach()
+	return vars
 }
 
 // readSource returns the text at address, rendered by engine unless that is "".
