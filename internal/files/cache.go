@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/brine-cm/brine/internal/wire"
@@ -67,15 +68,35 @@ func (c cache) store(hash Hash, content io.Reader) error {
 	})
 }
 
+func (c cache) blob(entry *wire.Entry) string {
+	return filepath.Join(c.blobs(), Hash(entry.GetHash()).String())
+}
+
+func (c cache) read(entry *wire.Entry) ([]byte, error) {
+	content, err := os.ReadFile(c.blob(entry))
+	if err == nil && sha256.Sum256(content) != Hash(entry.GetHash()) {
+		return nil, fmt.Errorf("%s is damaged", c.blob(entry))
+	}
+	return content, err
+}
+
 func (c cache) open(entry *wire.Entry) (io.ReadCloser, error) {
-	hash := Hash(entry.GetHash())
-	file, err := os.Open(filepath.Join(c.blobs(), hash.String()))
+	file, err := openChecked(c.blob(entry), entry)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// openChecked opens a file only if it holds the entry's content.
+func openChecked(name string, entry *wire.Entry) (*os.File, error) {
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return nil, err
 	}
 	sum := sha256.New()
 	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, min(entry.GetSize()+1, 1<<20)))
-	if err == nil && Hash(sum.Sum(nil)) != hash {
+	if err == nil && Hash(sum.Sum(nil)) != Hash(entry.GetHash()) {
 		err = fmt.Errorf("%s is damaged", file.Name())
 	}
 	if err == nil {

@@ -20,6 +20,9 @@ const (
 	prefetchedBytes = 128 << 10
 )
 
+// maxHeld bounds the content that one job keeps in memory.
+const maxHeld = 8 << 20
+
 // Upstream is the master that a Remote reads from.
 type Upstream interface {
 	// Manifest returns the current manifest's bytes, or same if its digest is the known one.
@@ -36,11 +39,14 @@ type Remote struct {
 
 	mu       sync.Mutex
 	snapshot *Manifest
+	// held is small content that has been checked, because many states share one template.
+	held      map[Hash][]byte
+	heldBytes int
 }
 
 // NewRemote reads from upstream, and keeps what it fetched in cacheDir.
 func NewRemote(upstream Upstream, cacheDir string) *Remote {
-	r := &Remote{upstream: upstream, cache: cache{cacheDir}}
+	r := &Remote{upstream: upstream, cache: cache{cacheDir}, held: map[Hash][]byte{}}
 	r.listing = r.manifest
 	return r
 }
@@ -71,15 +77,43 @@ func (r *Remote) Open(ctx context.Context, saltenv, name string) (io.ReadCloser,
 	if err != nil {
 		return nil, err
 	}
-	if content, err := r.cache.open(entry); err == nil {
+	if entry.GetSize() > prefetchedBytes {
+		return fetched(ctx, r, saltenv, entry, r.cache.open)
+	}
+	content, err := r.read(ctx, saltenv, entry)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(content)), nil
+}
+
+func (r *Remote) read(ctx context.Context, saltenv string, entry *wire.Entry) ([]byte, error) {
+	r.mu.Lock()
+	content, ok := r.held[Hash(entry.GetHash())]
+	r.mu.Unlock()
+	if ok {
+		return content, nil
+	}
+	content, err := fetched(ctx, r, saltenv, entry, r.cache.read)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil && r.heldBytes < maxHeld {
+		r.held[Hash(entry.GetHash())], r.heldBytes = content, r.heldBytes+len(content)
+	}
+	return content, err
+}
+
+// fetched takes an entry from the cache, after asking the master for it if it is missing or damaged.
+func fetched[T any](ctx context.Context, r *Remote, saltenv string, entry *wire.Entry, take func(*wire.Entry) (T, error)) (none T, _ error) {
+	if content, err := take(entry); err == nil {
 		return content, nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.upstream.Blobs(ctx, r.snapshot.Digest, r.batch(saltenv, entry), r.cache.store); err != nil {
-		return nil, err
+		return none, err
 	}
-	return r.cache.open(entry)
+	return take(entry)
 }
 
 // batch starts with the wanted file, and goes on from the start of its top folder.
@@ -103,8 +137,17 @@ func (r *Remote) batch(saltenv string, wanted *wire.Entry) []Hash {
 	return hashes
 }
 
-// Locate copies the file to files/ENV/PATH in the cache, where Salt keeps it.
+// Locate copies the file to files/ENV/PATH in the cache, where Salt keeps it, unless it is there already.
 func (r *Remote) Locate(ctx context.Context, saltenv, name string) (string, error) {
+	entry, err := r.findFile(ctx, saltenv, name)
+	if err != nil {
+		return "", err
+	}
+	name, _ = cleanPath(name)
+	place := path.Join("files", path.Clean("/"+saltenv), name)
+	if copied, err := openChecked(path.Join(r.cache.dir, place), entry); err == nil {
+		return copied.Name(), copied.Close()
+	}
 	content, err := r.Open(ctx, saltenv, name)
 	if err != nil {
 		return "", err
@@ -115,8 +158,6 @@ func (r *Remote) Locate(ctx context.Context, saltenv, name string) (string, erro
 		return "", err
 	}
 	defer root.Close()
-	name, _ = cleanPath(name)
-	name = path.Join("files", path.Clean("/"+saltenv), name)
-	makeWay(root, name)
-	return path.Join(r.cache.dir, name), replace(root, name, content, func() error { return nil })
+	makeWay(root, place)
+	return path.Join(r.cache.dir, place), replace(root, place, content, func() error { return nil })
 }

@@ -70,6 +70,11 @@ func Write(w io.Writer, format string, data value.Value, o Options) error {
 	if text == "" {
 		return nil
 	}
-	_, err := io.WriteString(w, text+"\n")
+	if p.WriteByte('\n'); p.String()[len(text)] == '\n' { // saves copying what may be megabytes
+		text = p.String()[:len(text)+1]
+	} else {
+		text += "\n"
+	}
+	_, err := io.WriteString(w, text)
 	return err
 }

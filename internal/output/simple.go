@@ -12,9 +12,7 @@ func (p *printer) json(data value.Value) {
 	} else if *p.Indent < 0 {
 		o.Indent = nil
 	}
-	var text string
-	text, p.err = value.JSON(data, o)
-	p.WriteString(text)
+	p.err = value.WriteJSON(&p.Builder, data, o)
 }
 
 func (p *printer) yaml(data value.Value) {

@@ -40,19 +40,24 @@ var (
 // JSON is Python's json.dumps. A byte that is not UTF-8 is written as \udcXX,
 // which ParseJSON reads back.
 func JSON(v Value, o JSONOptions) (string, error) {
+	var text strings.Builder
+	if err := WriteJSON(&text, v, o); err != nil {
+		return "", err
+	}
+	return text.String(), nil
+}
+
+// WriteJSON adds JSON to text. After an error a part of it may be there.
+func WriteJSON(text *strings.Builder, v Value, o JSONOptions) error {
 	if o.Indent != nil {
 		o.ItemSeparator = cmp.Or(o.ItemSeparator, ",")
 	}
 	o.ItemSeparator, o.KeySeparator = cmp.Or(o.ItemSeparator, ", "), cmp.Or(o.KeySeparator, ": ")
-	w := jsonWriter{JSONOptions: o}
-	if err := w.value(v, 0); err != nil {
-		return "", err
-	}
-	return w.String(), nil
+	return (&jsonWriter{text, o}).value(v, 0)
 }
 
 type jsonWriter struct {
-	strings.Builder
+	*strings.Builder
 	JSONOptions
 }
 
@@ -63,7 +68,7 @@ func (w *jsonWriter) value(v Value, depth int) error {
 	if w.Len() > MaxText {
 		return errTooLarge
 	}
-	w.Grow(w.Len() / 16) // Grow doubles, and so leaves less garbage than appending does
+	w.Grow(min(w.Len(), 1024)) // Grow doubles, and so leaves less garbage than appending does
 	switch v := v.(type) {
 	case String:
 		w.quote(string(v))
