@@ -24,7 +24,7 @@ type table struct {
 
 func newIndex(states []*State) *index {
 	x := &index{states: states, found: map[Reference][]int{}}
-	x.byID.places, x.byName.places, x.sls.places = make(map[string][]int, len(states)), map[string][]int{}, map[string][]int{}
+	x.byID.places, x.byName.places, x.sls.places = make(map[string][]int, len(states)), make(map[string][]int, len(states)), map[string][]int{}
 	for i, s := range states {
 		x.byID.add(s.ID, i)
 		x.sls.add(s.SLS, i)

@@ -57,6 +57,16 @@ func Parse(name, source string, options Options) (*Template, error) {
 // Name returns the name that was given to Parse.
 func (t *Template) Name() string { return t.file.Name }
 
+// Named returns the same template under another name, without parsing it again.
+func (t *Template) Named(name string) *Template {
+	if name == t.file.Name {
+		return t
+	}
+	renamed := *t.file
+	renamed.Name = name
+	return &Template{&renamed}
+}
+
 // Environment is what the host gives to a render. It is only read, so its
 // tables may be shared. Its entries hide the built-in ones of the same name.
 type Environment struct {

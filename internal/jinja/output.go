@@ -1,6 +1,8 @@
 package jinja
 
 import (
+	"strings"
+
 	"github.com/brine-cm/brine/internal/jinja/internal/py"
 	"github.com/brine-cm/brine/internal/jinja/syntax"
 )
@@ -9,6 +11,8 @@ type output struct {
 	py.Text
 	mapped bool
 	marks  []mark
+	// midLine says that the last line has a visible character.
+	midLine bool
 }
 
 // A mark says which part of a template wrote the output from offset onwards.
@@ -21,8 +25,18 @@ type mark struct {
 
 func (t *Thread) write(text string, literal bool) {
 	t.py.SpendText(len(text))
-	if out := t.out; out.mapped && text != "" && len(out.marks) < MaxItems {
+	if out := t.out; out.mapped && text != "" && len(out.marks) < MaxItems && out.begins(text) {
 		out.marks = append(out.marks, mark{out.Len(), t.frame.template.file, t.at, literal})
 	}
 	t.out.Add(text)
+}
+
+// begins reports whether text, which is written next, may hold a line's start or its first visible character.
+func (o *output) begins(text string) bool {
+	lineEnd := strings.LastIndexByte(text, '\n')
+	needed := lineEnd >= 0 || !o.midLine
+	if needed {
+		o.midLine = strings.TrimSpace(text[lineEnd+1:]) != ""
+	}
+	return needed
 }

@@ -14,7 +14,8 @@ const (
 	templateOverhead = 256
 )
 
-// Templates keeps parsed templates by their content, so it is never stale. A job has its own, unless it is lent one.
+// Templates keeps parsed templates by their content, so it is never stale, and the copies
+// of a library that formulas carry are parsed once. A job has its own, unless it is lent one.
 type Templates struct {
 	mu     sync.Mutex
 	size   int
@@ -22,8 +23,8 @@ type Templates struct {
 }
 
 type templateKey struct {
-	name, text string
-	options    jinja.Options
+	text    string
+	options jinja.Options
 }
 
 type jobTemplates struct {
@@ -35,21 +36,21 @@ type jobTemplates struct {
 func (t *Templates) LendTo(env *decl.Env) { decl.Shared[jobTemplates](env).lent = t }
 
 func (r *rendering) parse(name, text string) (*jinja.Template, error) {
-	job, key := decl.Shared[jobTemplates](r.env), templateKey{name, text, r.options()}
+	job, key := decl.Shared[jobTemplates](r.env), templateKey{text, r.options()}
 	if job.lent != nil {
-		return job.lent.parse(key)
+		return job.lent.parse(name, key)
 	}
-	return job.own.parse(key)
+	return job.own.parse(name, key)
 }
 
-func (t *Templates) parse(key templateKey) (*jinja.Template, error) {
+func (t *Templates) parse(name string, key templateKey) (*jinja.Template, error) {
 	t.mu.Lock()
 	template := t.parsed[key]
 	t.mu.Unlock()
 	if template != nil {
-		return template, nil
+		return template.Named(name), nil
 	}
-	template, err := jinja.Parse(key.name, key.text, key.options)
+	template, err := jinja.Parse(name, key.text, key.options)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type Map struct {
 	// Ordered marks what is an OrderedDict in Salt, such as a mapping in an SLS
 	// file. Its keys keep their order where a plain dict's are written sorted.
 	Ordered bool
+	// Line is where its first key was written, for the loader of a document to keep. A copy has none.
+	Line int32
 
 	entries []entry
 	index   map[string]int

@@ -38,7 +38,7 @@ func withLines(d *Document, v value.Value) string {
 // agreesInFull reports whether the text is everyday YAML.
 func agreesInFull(t *testing.T, text string) bool {
 	t.Helper()
-	quick, full := newDocument(text), newDocument(text)
+	quick, full := newDocument(), newDocument()
 	got, ok := loadEveryday(text, quick)
 	if !ok {
 		return false

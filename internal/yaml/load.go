@@ -4,6 +4,7 @@
 package yaml
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ const (
 // Document is loaded data that remembers where each part was written.
 type Document struct {
 	Value value.Value
-	keys  map[keyOf]int
+	keys  map[keyOf]int // but not the text keys on their map's first line, which are most
 	items map[*value.List][]int
 }
 
@@ -34,13 +35,17 @@ type keyOf struct {
 	key string
 }
 
-// KeyLine returns the line of a key of m, or 0 if m is not from this document.
+// KeyLine returns the line of a key of m, or 0 if m was not loaded with its lines.
 // A key that is not a string is named by its text, as in Map.Fields.
 func (d *Document) KeyLine(m *value.Map, key string) int {
 	if d == nil {
 		return 0
 	}
-	return d.keys[keyOf{m, key}]
+	line, noted := d.keys[keyOf{m, key}]
+	if !noted && m.Has(key) {
+		return int(m.Line)
+	}
+	return line
 }
 
 // ItemLine returns the line of item i of l, or 0 if l is not from this document.
@@ -52,7 +57,11 @@ func (d *Document) ItemLine(l *value.List, i int) int {
 }
 
 func (d *Document) noteKey(m *value.Map, key value.Value, line int) {
-	if d != nil {
+	if d == nil {
+		return
+	}
+	m.Line = cmp.Or(m.Line, int32(line))
+	if _, isText := key.(value.String); !isText || line != int(m.Line) {
 		d.keys[keyOf{m, value.Str(key)}] = line
 	}
 }
@@ -70,7 +79,7 @@ func Load(text string) (value.Value, error) { return load(text, nil) }
 // LoadDocument is Load for a state or pillar file: it keeps each key's and
 // item's line, and its mappings are Ordered, as those of Salt's renderer are.
 func LoadDocument(text string) (*Document, error) {
-	doc := newDocument(text)
+	doc := newDocument()
 	var err error
 	if doc.Value, err = load(text, doc); err != nil {
 		return nil, err
@@ -78,10 +87,8 @@ func LoadDocument(text string) (*Document, error) {
 	return doc, nil
 }
 
-func newDocument(text string) *Document {
-	const mostReserved = 1 << 16
-	keys := min(strings.Count(text, ":"), mostReserved)
-	return &Document{keys: make(map[keyOf]int, keys), items: make(map[*value.List][]int, keys/4)}
+func newDocument() *Document {
+	return &Document{keys: map[keyOf]int{}, items: map[*value.List][]int{}}
 }
 
 func load(text string, doc *Document) (value.Value, error) {
