@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/profile"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -35,7 +36,17 @@ func (c *call) run(ctx context.Context) *Result {
 	result := &Result{State: c.state, Started: time.Now()}
 	result.Outcome = c.decide(ctx)
 	result.Duration, result.repeats = time.Since(result.Started), max(0, c.attempts-1)
+	if c.env.Profile != nil {
+		c.env.Profile.Since(result.Started, profile.State, c.describe())
+	}
 	return result
+}
+
+func (c *call) describe() string {
+	if s := c.state; s.At.Line > 0 {
+		return fmt.Sprintf("%s: %s (%s)", s.FullFunction(), s.ID, s.At)
+	}
+	return c.state.FullFunction() + ": " + c.state.ID
 }
 
 func (c *call) decide(ctx context.Context) decl.Outcome {

@@ -33,6 +33,7 @@ type callFlags struct {
 	noParse                          []string
 	moduleDirs, statesDirs           []string
 	returners                        *returnFlags
+	profile                          *profileFlag
 }
 
 func callCommand(p product) *cobra.Command {
@@ -57,7 +58,7 @@ func callCommand(p product) *cobra.Command {
 	_ = flags.MarkHidden("unrecorded") // the flag exists
 	flags.StringArrayVarP(&f.moduleDirs, "module-dirs", "m", nil, "more folders of Python execution modules, separated by commas")
 	flags.StringArrayVar(&f.statesDirs, "states-dir", nil, "more folders of Python state modules, separated by commas")
-	f.returners = addReturnFlags(flags)
+	f.returners, f.profile = addReturnFlags(flags), addProfileFlag(flags)
 	command.RunE = f.run
 	return command
 }
@@ -91,12 +92,14 @@ func (f *callFlags) run(command *cobra.Command, words []string) error {
 	}
 	caller := minion.Caller{
 		Config: c, Log: log, User: userName(), Returners: returners,
-		Patience: time.Duration(f.timeout) * time.Second, Unrecorded: f.unrecorded,
+		Patience: time.Duration(f.timeout) * time.Second, Unrecorded: f.unrecorded, Profile: f.profile.wanted,
 	}
 	returned, err := caller.Call(command.Context(), words[0], parseArguments(words[1:], f.noParse))
 	if err != nil {
 		return err
 	}
+	f.profile.add("", returned.Timings)
+	defer f.profile.print(os.Stderr)
 	if unknown, ok := errors.AsType[*decl.UnknownError](returned.Err); ok && unknown.Name == words[0] {
 		fmt.Fprintln(os.Stderr, unknown)
 		return exit(job.ExitUnknownFunction)

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/profile"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -26,6 +27,8 @@ type Services struct {
 	JID      string
 	// Reads, if set, records what the job reads.
 	Reads *ReadSet
+	// Profile, if set, times the job's templates and states.
+	Profile *profile.Profile
 	// Guard, if set, is asked before every call. If it reports true, its result stands in for the function's.
 	Guard func(*Function, value.Args) (Result, bool, error)
 	// Jobs is nil where there is no minion, as when a master compiles pillar.

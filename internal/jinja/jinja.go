@@ -10,6 +10,7 @@ package jinja
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/brine-cm/brine/internal/jinja/internal/builtin"
 	"github.com/brine-cm/brine/internal/jinja/internal/py"
@@ -80,6 +81,8 @@ type Environment struct {
 	Finalize func(value.Value) value.Value
 	// OnChance, if set, is told the name of each builtin that draws a random number.
 	OnChance func(name string)
+	// AfterImport, if set, is told when each imported or included template began, once it has run.
+	AfterImport func(began time.Time, name string)
 	// AllowUndefined makes an undefined value print as nothing, be false and
 	// be empty, where it would fail.
 	AllowUndefined bool

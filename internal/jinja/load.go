@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/jinja/internal/py"
@@ -74,6 +75,13 @@ func (t *Thread) runTemplate(template *Template, given *layer) *run {
 	return r
 }
 
+func (t *Thread) runImported(template *Template, given *layer) *run {
+	if t.env.AfterImport != nil {
+		defer t.env.AfterImport(time.Now(), template.Name())
+	}
+	return t.runTemplate(template, given)
+}
+
 func (t *Thread) runRoot(template *Template, r *run) {
 	body := &template.file.Body
 	t.frame, t.at = &frame{scope: &body.Scope, template: template, run: r, autoescape: t.env.Autoescape}, 0
@@ -104,7 +112,7 @@ func (t *Thread) execInclude(s *syntax.Include) {
 		py.Throw(err)
 	case err != nil:
 	case s.WithContext:
-		t.descend("included from", func() { t.runTemplate(found.Template, t.context()) })
+		t.descend("included from", func() { t.runImported(found.Template, t.context()) })
 	default:
 		t.write(t.sharedModule("included from", found).output.text, false)
 	}
@@ -134,7 +142,7 @@ func (m *module) Attr(name string) (value.Value, bool) {
 func (t *Thread) newModule(how string, template *Template, given *layer) *module {
 	m := &module{name: template.Name()}
 	t.descend(how, func() {
-		m.output = t.captureMapped(func() { m.run = t.runTemplate(template, given) })
+		m.output = t.captureMapped(func() { m.run = t.runImported(template, given) })
 	})
 	return m
 }

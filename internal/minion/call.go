@@ -27,6 +27,8 @@ type Caller struct {
 	Returners *wire.Returners
 	// Patience is how long to wait for a master that has not answered yet.
 	Patience time.Duration
+	// Profile asks for Return.Timings.
+	Profile bool
 	// Unrecorded keeps the call out of the journal, the baseline and the master's ledger.
 	Unrecorded bool
 }
@@ -49,7 +51,7 @@ func (c Caller) Call(ctx context.Context, function string, args value.Args) (Ret
 	if err != nil {
 		return Return{}, err
 	}
-	spec.Returners = c.Returners
+	spec.Returners, spec.Profile = c.Returners, c.Profile
 	needs := a.needsOf(spec)
 	if c.Unrecorded || n.link == nil && needs.stateRun == nil {
 		// Nobody waits for its result or its turn, so it needs no journal, nor the right to write one.

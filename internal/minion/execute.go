@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/gitfs"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/profile"
 	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
@@ -24,6 +25,8 @@ type Return struct {
 	Outputter string
 	// Err is set if the function gave no result. Value then holds its text.
 	Err error
+	// Timings are the slowest templates and states, if the job asked for them.
+	Timings []*wire.Timing
 
 	findings *wire.Findings
 }
@@ -31,7 +34,7 @@ type Return struct {
 // result is the return as it is journaled and sent.
 func (r Return) result(secrets *secret.Set) *wire.Result {
 	result := wire.NewResult(r.Outcome, secrets.HideValue(r.Value), r.Outputter)
-	result.Findings = r.findings
+	result.Findings, result.Timings = r.findings, r.Timings
 	return result
 }
 
@@ -57,6 +60,9 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 	services := decl.Services{
 		Config: n.config, Registry: n.registry, Node: n, Log: n.log, JID: spec.GetJid(), Return: n.returnValue,
 		Mine: mine{n}, Daemon: n.asked, Jobs: &jobs{agent: n.agent, self: key, hasTurn: ticket != nil},
+	}
+	if spec.GetProfile() {
+		services.Profile = &profile.Profile{}
 	}
 	if n.link == nil {
 		roots, err := gitfs.Serve(n.config.ServedRoots(), n.config, n.gitFiles.Fresh(ctx))
@@ -88,6 +94,7 @@ func (n *node) execute(ctx context.Context, key journal.Key, spec *wire.Job, tic
 
 func (n *node) callAndReturn(ctx context.Context, env *decl.Env, key journal.Key, spec *wire.Job) Return {
 	returned := callAll(ctx, env, spec)
+	returned.Timings = wire.NewTimings(env.Profile, n.config.Secrets)
 	n.copyResult(ctx, env, spec, n.returnersOf(spec, key.Ledger != ""), returned)
 	return returned
 }

@@ -53,6 +53,7 @@ func (r *rendering) prepare(ctx context.Context, text string, slsVariables *valu
 		Loader: r.load, Filters: filters.Filters(), Tests: filters.Tests(),
 		Globals:        []*value.Map{r.vars, slsVariables, variables},
 		AllowUndefined: r.env.Config.AllowUndefined,
+		AfterImport:    r.timed,
 		OnChance:       func(name string) { r.env.Reads.Add(decl.ReadOpaque, name) },
 	}, nil
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
+	"github.com/brine-cm/brine/internal/profile"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/yaml"
 )
@@ -93,6 +95,7 @@ func findRenderer(env *decl.Env, name string) (renderer, error) {
 }
 
 func (r *rendering) run(ctx context.Context, stages []renderer) (*Document, error) {
+	defer r.timed(time.Now(), r.src.Path)
 	d := &Document{Value: value.String(r.src.Text), file: r.src.Path}
 	if strings.TrimSpace(r.src.Text) == "" {
 		d.Value = value.NewMap()
@@ -107,6 +110,10 @@ func (r *rendering) run(ctx context.Context, stages []renderer) (*Document, erro
 		KeepSecret(r.env, d.Value)
 	}
 	return d, nil
+}
+
+func (r *rendering) timed(began time.Time, file string) {
+	r.env.Profile.Since(began, profile.Template, cmp.Or(file, "(inline)"))
 }
 
 func renderYAML(_ context.Context, _ *rendering, d *Document, text string) (err error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/brine-cm/brine/internal/decl"
@@ -47,8 +48,10 @@ func Pipe(ctx context.Context, env *decl.Env, pipe string, src Source, vars *val
 // Text renders the template of a managed file, which has no SLS variables. As
 // in Salt, content that is not UTF-8 is taken to be binary, and left as it is.
 func Text(ctx context.Context, env *decl.Env, engine string, src Source, vars *value.Map) (string, error) {
+	r := newRendering(env, src, vars)
+	defer r.timed(time.Now(), src.Path)
 	if engine == "py" {
-		return newRendering(env, src, vars).pythonText(ctx)
+		return r.pythonText(ctx)
 	}
 	if engine != "jinja" {
 		return "", &diag.Error{At: diag.Position{File: src.Path}, Cause: &UnsupportedError{engine}}
@@ -56,8 +59,7 @@ func Text(ctx context.Context, env *decl.Env, engine string, src Source, vars *v
 	if !utf8.ValidString(src.Text) {
 		return src.Text, nil
 	}
-	src.SLS = ""
-	r := newRendering(env, src, vars)
+	r.src.SLS = ""
 	template, jinjaEnv, err := r.prepare(ctx, src.Text, nil)
 	if err != nil {
 		return "", err

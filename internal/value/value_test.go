@@ -114,11 +114,13 @@ func TestTruthy(t *testing.T) {
 
 func TestMapKeepsOrderAcrossItsIndexThreshold(t *testing.T) {
 	m := NewMap()
-	for i := range 2 * indexThreshold {
+	for i := range 16 + indexThreshold {
 		m.SetKey(Int(i), Int(i))
 	}
-	for i := 2; i < 2*indexThreshold-1; i++ {
-		m.DeleteKey(Int(i))
+	for i := 2; i < 16+indexThreshold; i++ {
+		if i != 15 {
+			m.DeleteKey(Int(i))
+		}
 	}
 	m.SetKey(Bool(true), String("true is 1"))
 	m.SetKey(Float(15), String("15.0 is 15"))

@@ -92,7 +92,8 @@ type Findings struct {
 	Ran           bool      `protobuf:"varint,8,opt,name=ran,proto3" json:"ran,omitempty"`  // they were run; otherwise one of them needs a canary first
 	Held          []string  `protobuf:"bytes,9,rep,name=held,proto3" json:"held,omitempty"` // the SLS files with changes that wait for a highstate
 	Reasons       []*Reason `protobuf:"bytes,10,rep,name=reasons,proto3" json:"reasons,omitempty"`
-	Plan          bool      `protobuf:"varint,11,opt,name=plan,proto3" json:"plan,omitempty"` // it was only a plan, and says nothing of the baseline
+	Plan          bool      `protobuf:"varint,11,opt,name=plan,proto3" json:"plan,omitempty"`      // it was only a plan, and says nothing of the baseline
+	Timings       []*Timing `protobuf:"bytes,20,rep,name=timings,proto3" json:"timings,omitempty"` // only in the ledger, which keeps Result.timings here
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -209,6 +210,13 @@ func (x *Findings) GetPlan() bool {
 		return x.Plan
 	}
 	return false
+}
+
+func (x *Findings) GetTimings() []*Timing {
+	if x != nil {
+		return x.Timings
+	}
+	return nil
 }
 
 // Reads is often the same for many minions, and is then stored once.
@@ -410,6 +418,75 @@ func (x *Reason) GetWhy() string {
 	return ""
 }
 
+// Timing is all the time that one template or state took in a job.
+type Timing struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"` // a profile.Kind
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Microseconds  int64                  `protobuf:"varint,3,opt,name=microseconds,proto3" json:"microseconds,omitempty"`
+	Count         int64                  `protobuf:"varint,4,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timing) Reset() {
+	*x = Timing{}
+	mi := &file_findings_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timing) ProtoMessage() {}
+
+func (x *Timing) ProtoReflect() protoreflect.Message {
+	mi := &file_findings_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timing.ProtoReflect.Descriptor instead.
+func (*Timing) Descriptor() ([]byte, []int) {
+	return file_findings_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Timing) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Timing) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Timing) GetMicroseconds() int64 {
+	if x != nil {
+		return x.Microseconds
+	}
+	return 0
+}
+
+func (x *Timing) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
 var File_findings_proto protoreflect.FileDescriptor
 
 const file_findings_proto_rawDesc = "" +
@@ -417,7 +494,7 @@ const file_findings_proto_rawDesc = "" +
 	"\x0efindings.proto\x12\bbrine.v1\"4\n" +
 	"\x04View\x12\x14\n" +
 	"\x05files\x18\x01 \x01(\tR\x05files\x12\x16\n" +
-	"\x06pillar\x18\x02 \x01(\tR\x06pillar\"\xc8\x02\n" +
+	"\x06pillar\x18\x02 \x01(\tR\x06pillar\"\xf4\x02\n" +
 	"\bFindings\x12%\n" +
 	"\x05reads\x18\x01 \x01(\v2\x0f.brine.v1.ReadsR\x05reads\x12\x18\n" +
 	"\adigests\x18\x02 \x01(\fR\adigests\x12\x14\n" +
@@ -431,7 +508,8 @@ const file_findings_proto_rawDesc = "" +
 	"\x04held\x18\t \x03(\tR\x04held\x12*\n" +
 	"\areasons\x18\n" +
 	" \x03(\v2\x10.brine.v1.ReasonR\areasons\x12\x12\n" +
-	"\x04plan\x18\v \x01(\bR\x04plan\"\xae\x01\n" +
+	"\x04plan\x18\v \x01(\bR\x04plan\x12*\n" +
+	"\atimings\x18\x14 \x03(\v2\x10.brine.v1.TimingR\atimings\"\xae\x01\n" +
 	"\x05Reads\x12\x14\n" +
 	"\x05files\x18\x01 \x01(\fR\x05files\x12+\n" +
 	"\x06values\x18\x02 \x03(\v2\x13.brine.v1.ValueReadR\x06values\x12\x12\n" +
@@ -445,7 +523,12 @@ const file_findings_proto_rawDesc = "" +
 	"\x06Reason\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03sls\x18\x02 \x01(\tR\x03sls\x12\x10\n" +
-	"\x03why\x18\x03 \x01(\tR\x03whyB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"\x03why\x18\x03 \x01(\tR\x03why\"j\n" +
+	"\x06Timing\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\"\n" +
+	"\fmicroseconds\x18\x03 \x01(\x03R\fmicroseconds\x12\x14\n" +
+	"\x05count\x18\x04 \x01(\x03R\x05countB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_findings_proto_rawDescOnce sync.Once
@@ -459,23 +542,25 @@ func file_findings_proto_rawDescGZIP() []byte {
 	return file_findings_proto_rawDescData
 }
 
-var file_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_findings_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_findings_proto_goTypes = []any{
 	(*View)(nil),      // 0: brine.v1.View
 	(*Findings)(nil),  // 1: brine.v1.Findings
 	(*Reads)(nil),     // 2: brine.v1.Reads
 	(*ValueRead)(nil), // 3: brine.v1.ValueRead
 	(*Reason)(nil),    // 4: brine.v1.Reason
+	(*Timing)(nil),    // 5: brine.v1.Timing
 }
 var file_findings_proto_depIdxs = []int32{
 	2, // 0: brine.v1.Findings.reads:type_name -> brine.v1.Reads
 	4, // 1: brine.v1.Findings.reasons:type_name -> brine.v1.Reason
-	3, // 2: brine.v1.Reads.values:type_name -> brine.v1.ValueRead
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	5, // 2: brine.v1.Findings.timings:type_name -> brine.v1.Timing
+	3, // 3: brine.v1.Reads.values:type_name -> brine.v1.ValueRead
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_findings_proto_init() }
@@ -489,7 +574,7 @@ func file_findings_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_findings_proto_rawDesc), len(file_findings_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -109,6 +109,9 @@ func (r *Result) Check() error {
 	if !outcome.State.Reportable() || (outcome.State == job.Succeeded) != (outcome.Retcode == 0) || len(r.GetOutputter()) > 64 {
 		return fmt.Errorf("a job cannot end as %.40q with the return code %d", outcome.State, outcome.Retcode)
 	}
+	if err := checkTimings(r.GetTimings()); err != nil {
+		return err
+	}
 	if proto.Size(r.GetFindings()) > MaxFindings {
 		return fmt.Errorf("a state run's findings are %w", ErrTooLarge)
 	}

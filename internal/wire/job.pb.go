@@ -101,10 +101,11 @@ type Job struct {
 	TimeoutMs     int64      `protobuf:"varint,9,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
 	Schedule      string     `protobuf:"bytes,10,opt,name=schedule,proto3" json:"schedule,omitempty"` // the name of the scheduled job that this is a run of
 	Returners     *Returners `protobuf:"bytes,50,opt,name=returners,proto3" json:"returners,omitempty"`
-	View          *View      `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`       // the files and pillar that it sees
-	Secrets       [][]byte   `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"` // on the way to a minion: the texts in the calls that are to be masked
-	Sealed        []byte     `protobuf:"bytes,31,opt,name=sealed,proto3" json:"sealed,omitempty"`   // in the ledger, if the calls there are masked: the real ones, under the cluster key
-	Peer          string     `protobuf:"bytes,20,opt,name=peer,proto3" json:"peer,omitempty"`       // the minion that published it, as the master knows it
+	View          *View      `protobuf:"bytes,11,opt,name=view,proto3" json:"view,omitempty"`        // the files and pillar that it sees
+	Secrets       [][]byte   `protobuf:"bytes,30,rep,name=secrets,proto3" json:"secrets,omitempty"`  // on the way to a minion: the texts in the calls that are to be masked
+	Sealed        []byte     `protobuf:"bytes,31,opt,name=sealed,proto3" json:"sealed,omitempty"`    // in the ledger, if the calls there are masked: the real ones, under the cluster key
+	Profile       bool       `protobuf:"varint,12,opt,name=profile,proto3" json:"profile,omitempty"` // the result is to have timings
+	Peer          string     `protobuf:"bytes,20,opt,name=peer,proto3" json:"peer,omitempty"`        // the minion that published it, as the master knows it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -237,6 +238,13 @@ func (x *Job) GetSealed() []byte {
 	return nil
 }
 
+func (x *Job) GetProfile() bool {
+	if x != nil {
+		return x.Profile
+	}
+	return false
+}
+
 func (x *Job) GetPeer() string {
 	if x != nil {
 		return x.Peer
@@ -313,6 +321,7 @@ type Result struct {
 	Value         []byte                 `protobuf:"bytes,3,opt,name=value,proto3" json:"value,omitempty"`         // packed
 	Outputter     string                 `protobuf:"bytes,4,opt,name=outputter,proto3" json:"outputter,omitempty"` // the one that suits the value
 	Findings      *Findings              `protobuf:"bytes,5,opt,name=findings,proto3" json:"findings,omitempty"`
+	Timings       []*Timing              `protobuf:"bytes,6,rep,name=timings,proto3" json:"timings,omitempty"` // the slowest templates and states, if the job asked for them
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +391,13 @@ func (x *Result) GetFindings() *Findings {
 	return nil
 }
 
+func (x *Result) GetTimings() []*Timing {
+	if x != nil {
+		return x.Timings
+	}
+	return nil
+}
+
 var File_job_proto protoreflect.FileDescriptor
 
 const file_job_proto_rawDesc = "" +
@@ -392,7 +408,7 @@ const file_job_proto_rawDesc = "" +
 	"\n" +
 	"positional\x18\x02 \x01(\fR\n" +
 	"positional\x12\x14\n" +
-	"\x05named\x18\x03 \x01(\fR\x05named\"\xb8\x03\n" +
+	"\x05named\x18\x03 \x01(\fR\x05named\"\xd2\x03\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03jid\x18\x01 \x01(\tR\x03jid\x12$\n" +
 	"\x05calls\x18\x02 \x03(\v2\x0e.brine.v1.CallR\x05calls\x12\x1a\n" +
@@ -410,18 +426,20 @@ const file_job_proto_rawDesc = "" +
 	"\treturners\x182 \x01(\v2\x13.brine.v1.ReturnersR\treturners\x12\"\n" +
 	"\x04view\x18\v \x01(\v2\x0e.brine.v1.ViewR\x04view\x12\x18\n" +
 	"\asecrets\x18\x1e \x03(\fR\asecrets\x12\x16\n" +
-	"\x06sealed\x18\x1f \x01(\fR\x06sealed\x12\x12\n" +
+	"\x06sealed\x18\x1f \x01(\fR\x06sealed\x12\x18\n" +
+	"\aprofile\x18\f \x01(\bR\aprofile\x12\x12\n" +
 	"\x04peer\x18\x14 \x01(\tR\x04peer\"Q\n" +
 	"\tReturners\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x16\n" +
 	"\x06config\x18\x02 \x01(\tR\x06config\x12\x16\n" +
-	"\x06kwargs\x18\x03 \x01(\fR\x06kwargs\"\x9c\x01\n" +
+	"\x06kwargs\x18\x03 \x01(\fR\x06kwargs\"\xc8\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aretcode\x18\x02 \x01(\x03R\aretcode\x12\x14\n" +
 	"\x05value\x18\x03 \x01(\fR\x05value\x12\x1c\n" +
 	"\toutputter\x18\x04 \x01(\tR\toutputter\x12.\n" +
-	"\bfindings\x18\x05 \x01(\v2\x12.brine.v1.FindingsR\bfindingsB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
+	"\bfindings\x18\x05 \x01(\v2\x12.brine.v1.FindingsR\bfindings\x12*\n" +
+	"\atimings\x18\x06 \x03(\v2\x10.brine.v1.TimingR\atimingsB)Z'github.com/brine-cm/brine/internal/wireb\x06proto3"
 
 var (
 	file_job_proto_rawDescOnce sync.Once
@@ -443,17 +461,19 @@ var file_job_proto_goTypes = []any{
 	(*Result)(nil),    // 3: brine.v1.Result
 	(*View)(nil),      // 4: brine.v1.View
 	(*Findings)(nil),  // 5: brine.v1.Findings
+	(*Timing)(nil),    // 6: brine.v1.Timing
 }
 var file_job_proto_depIdxs = []int32{
 	0, // 0: brine.v1.Job.calls:type_name -> brine.v1.Call
 	2, // 1: brine.v1.Job.returners:type_name -> brine.v1.Returners
 	4, // 2: brine.v1.Job.view:type_name -> brine.v1.View
 	5, // 3: brine.v1.Result.findings:type_name -> brine.v1.Findings
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 4: brine.v1.Result.timings:type_name -> brine.v1.Timing
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_job_proto_init() }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-cm/brine/internal/apply"
 	"github.com/brine-cm/brine/internal/compile"
@@ -15,6 +16,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/pillar"
+	"github.com/brine-cm/brine/internal/profile"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -132,8 +134,9 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 	if err := s.syncKinds(ctx, a.SyncMods); err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	fresh, err := env.Node.CompilePillar(ctx, s.run.Pillar)
-	if err != nil {
+	if env.Profile.Since(began, profile.Template, "(the pillar)"); err != nil {
 		return nil, err
 	} else if faults := pillar.Errors(fresh); len(faults) > 0 {
 		return nil, &refusal{pillarFailed, append([]string{"Pillar failed to render with the following messages:"}, faults...)}
