@@ -152,7 +152,7 @@ func (r *runner) listenError(d compile.Dangling) *call {
 	failed := failure(d.Err())
 	failed.Name = "listen_" + d.Module + ":" + d.Name
 	s := &compile.State{Module: "Listen_Error", ID: "listen_" + d.Name, Name: "listen_" + d.Module, Function: "Listen_Error"}
-	return &call{state: s, settled: &failed}
+	return &call{env: r.env, state: s, settled: &failed}
 }
 
 // forgive marks each failure whose onfail states all ran with onfail_stop set to False.
