@@ -91,8 +91,8 @@ func Modules() []decl.Module {
 		hashutil.Module,
 		hosts.Module,
 		http.Module,
-		iptables.Module(),
 		ini.Module,
+		iptables.Module(),
 		key.Module,
 		kmod.Module,
 		locale.Module,
@@ -106,8 +106,8 @@ func Modules() []decl.Module {
 		pillar.Module,
 		pip.Module(),
 		pkg.Module,
-		postgres.Module(),
 		pkgrepo.Module,
+		postgres.Module(),
 		publish.Module,
 		random.Module,
 		saltutil.Module(),
@@ -124,7 +124,7 @@ func Modules() []decl.Module {
 		test.Module,
 		timezone.Module,
 		user.Module(),
-		x509.Module(),
 		virtualenv.Module,
+		x509.Module(),
 	}
 }

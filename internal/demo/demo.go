@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/brine-cm/brine/examples"
 	"github.com/brine-cm/brine/internal/console"
 	"github.com/brine-cm/brine/internal/localfleet"
 )
@@ -29,43 +27,6 @@ type Demo struct {
 	Color  bool
 	// Keep leaves the fleet up, with the API and the console, until the context ends.
 	Keep bool
-}
-
-// A scene is one command, with the sentence that introduces it.
-type scene struct {
-	caption string
-	edit    *edit // is made first
-	command []string
-}
-
-// edit replaces a text in one of the fleet's files.
-type edit struct{ file, old, new string }
-
-func salt(args ...string) []string { return append([]string{"salt"}, args...) }
-
-func scenes() []scene {
-	return []scene{
-		{caption: "Each minion has a key, and answers over mutual TLS.", command: salt("*", "test.ping", "--out=txt")},
-		{caption: "Apply the tree. The top file gives each minion the states for its role.", command: salt("*", "state.apply", "--state-output=terse_id")},
-		{
-			caption: "The web servers' file was rendered from a template, grains and pillar.",
-			command: salt("-G", "role:web", "cmd.run", `cat "{{ opts.root_dir }}/etc/site.conf"`, "template=jinja"),
-		},
-		{caption: "Apply it again. Nothing is left to change.", command: salt("*", "state.apply", "--state-output=terse_id")},
-		{
-			caption: "Save one pillar value. Auto-apply pushes it to the only minion that read it.",
-			edit:    &edit{"pillar/db.sls", "100", "250"}, command: []string{"brine", "rollout", "watch"},
-		},
-		{caption: "Each run can be traced to its cause.", command: []string{"brine", "why", "db1"}},
-	}
-}
-
-func (e edit) save(fleet *localfleet.Fleet) error {
-	text, err := os.ReadFile(fleet.Path(e.file))
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(fleet.Path(e.file), []byte(strings.Replace(string(text), e.old, e.new, 1)), 0o644)
 }
 
 // Run plays the demo. However it ends, it leaves no process and no file behind.
@@ -115,39 +76,6 @@ func (d Demo) play(ctx context.Context, fleet *localfleet.Fleet) error {
 		<-ctx.Done()
 	}
 	return nil
-}
-
-func start(ctx context.Context, fleet *localfleet.Fleet) error {
-	if err := fleet.Copy(examples.Tree); err != nil {
-		return err
-	}
-	autosign := fleet.Master.Path("autosign")
-	settings := fmt.Sprintf("auto_apply: {enabled: True, debounce_seconds: 0.2, batch_wait: 0}\nauto_accept: False\nautosign_file: %q\n", autosign)
-	if err := errors.Join(fleet.Master.Configure(settings), os.WriteFile(autosign, []byte("web1\nweb2\ndb1\n"), 0o600)); err != nil {
-		return err
-	}
-	for _, m := range []struct{ id, role string }{{"web1", "web"}, {"web2", "web"}, {"db1", "db"}} {
-		if _, err := addMinion(fleet, m.id, m.role); err != nil {
-			return err
-		}
-	}
-	return fleet.Start(ctx)
-}
-
-func addMinion(fleet *localfleet.Fleet, id, role string) (*localfleet.Node, error) {
-	minion, err := fleet.AddMinion(id)
-	if err != nil {
-		return nil, err
-	}
-	return minion, minion.Configure("grains:\n  role: " + role + "\n")
-}
-
-func startNewcomer(fleet *localfleet.Fleet) error {
-	minion, err := addMinion(fleet, newcomer, "web")
-	if err != nil {
-		return err
-	}
-	return minion.Start()
 }
 
 func (d Demo) show(ctx context.Context, fleet *localfleet.Fleet, s scene) error {
