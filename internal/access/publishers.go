@@ -9,6 +9,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/glob"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/pyre"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -42,8 +43,7 @@ func ParsePublishers(c *config.Master) (p Publishers, faults error) {
 
 // names reports whether an expression, which is a glob or a regular expression, is for a name. A dot alone is only a dot.
 func names(expr, name string) bool {
-	re, err := parsePattern(value.String(expr))
-	return glob.Match(expr, name) || err == nil && strings.ContainsAny(expr, `*+?|()[]^$\`) && re.matches(name)
+	return glob.Match(expr, name) || strings.ContainsAny(expr, `*+?|()[]^$\`) && pyre.Covers(expr, name)
 }
 
 // Grant returns what a user, given by name or number, may run.

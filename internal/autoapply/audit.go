@@ -34,6 +34,7 @@ func (a *auditSource) close() {
 	}
 }
 
+// poll returns what came after a position. Without a position it starts from now.
 func (a *auditSource) poll(ctx context.Context, stored []byte) (found harvest, err error) {
 	if a.table == nil {
 		if a.table, err = a.settings.open(); err != nil {

@@ -20,7 +20,7 @@ type Figures struct {
 
 // Figures counts a fleet of the given size, in which the minions that have no standing are unmanaged.
 func (c *Controller) Figures(ctx context.Context, minions int64) (f Figures, _ error) {
-	err := c.step(ctx, func(s *rollout.Step) error {
+	err := c.Inspect(ctx, func(s *rollout.Step) {
 		f = Figures{
 			Phase: s.Phase(), Revision: s.Revision.Seq, Wave: s.Progress.Wave, Faults: c.troubleList().Len(),
 			Verdicts: map[ledger.Verdict]int64{ledger.Unmanaged: max(0, minions-int64(len(s.Standings)))},
@@ -28,7 +28,6 @@ func (c *Controller) Figures(ctx context.Context, minions int64) (f Figures, _ e
 		for minion := range s.Standings {
 			f.Verdicts[s.VerdictOf(minion)]++
 		}
-		return nil
 	})
 	return f, err
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/rollout"
@@ -18,13 +19,7 @@ const (
 	maxText = 300
 )
 
-func oneLine(text string) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > maxText {
-		line = append(line[:maxText-3], []rune("...")...)
-	}
-	return string(line)
-}
+func oneLine(text string) string { return diag.OneLine(text, maxText) }
 
 // note adds an event, which is also a line of the log. The revision and the job id join them up.
 func note(s *rollout.Step, revision int64, what string, pairs ...any) {

@@ -28,16 +28,24 @@ func (c *Controller) scan(ctx context.Context) (snapshots, error) {
 
 // stored returns a copy of the state, for work that takes too long to hold the lock.
 func (c *Controller) stored(ctx context.Context) (state ledger.Rollout, err error) {
-	err = c.step(ctx, func(s *rollout.Step) error {
+	err = c.Inspect(ctx, func(s *rollout.Step) {
 		state = *s.Rollout
 		state.Standings, state.Nominations = maps.Clone(state.Standings), maps.Clone(state.Nominations)
-		return nil
 	})
 	return state, err
 }
 
-// revise makes a new revision once changes have come to rest.
-func (c *Controller) revise(ctx context.Context, s settings) error {
+// revise makes a new revision once changes have come to rest. A fault stays in the status until the next try.
+func (c *Controller) revise(ctx context.Context, s settings) {
+	if err := c.noticeChanges(ctx); err != nil {
+		c.report("roots", err)
+	} else if bool(s.Enabled) && c.debounce.take(s) {
+		c.report("roots", c.cut(ctx, s))
+	}
+}
+
+// noticeChanges starts or prolongs the wait for rest.
+func (c *Controller) noticeChanges(ctx context.Context) error {
 	if err := c.ensureFirst(ctx); err != nil {
 		return err
 	}
@@ -52,26 +60,13 @@ func (c *Controller) revise(ctx context.Context, s settings) error {
 	if every(&c.rescanned, rescanInterval) { // for what no notification told of, and what was put off
 		c.debounce.arm()
 	}
-	if err != nil || !bool(s.Enabled) || !c.debounce.take(s) {
-		return cmp.Or(err, c.lastTrouble("roots"))
-	}
-	return c.cut(ctx, s)
-}
-
-// lastTrouble keeps a fault in the status until the next try.
-func (c *Controller) lastTrouble(part string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if text, ok := c.troubles[part]; ok {
-		return errors.New(text)
-	}
-	return nil
+	return err
 }
 
 // ensureFirst starts from the roots as they are, so that switching auto-apply on pushes nothing.
 func (c *Controller) ensureFirst(ctx context.Context) error {
 	var newest int64
-	if err := c.step(ctx, func(s *rollout.Step) error { newest = s.Revision.Seq; return nil }); err != nil || newest > 0 {
+	if err := c.Inspect(ctx, func(s *rollout.Step) { newest = s.Revision.Seq }); err != nil || newest > 0 {
 		return err
 	}
 	now, err := c.scan(ctx) // it waits for large files, which would otherwise seem new later

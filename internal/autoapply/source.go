@@ -9,16 +9,10 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/pause"
 )
 
 const pollTimeout = 30 * time.Second
-
-// source finds changes outside the roots.
-type source interface {
-	// poll returns what came after a position. Without a position it starts from now.
-	poll(ctx context.Context, position []byte) (harvest, error)
-	close()
-}
 
 // harvest is what one poll found.
 type harvest struct {
@@ -54,12 +48,13 @@ func (c *Controller) followSources(ctx context.Context, s settings) {
 	p.tables = s.tables
 	ctx, p.cancel = context.WithCancel(ctx)
 	for _, table := range s.tables {
-		p.group.Go(func() { c.pollLoop(ctx, "audit table "+table.Name, table.Poll.Duration, &auditSource{settings: table}) })
+		p.group.Go(func() { c.pollLoop(ctx, table) })
 	}
 }
 
 // pollLoop tries again at the same pace after a fault, and shows it in the status meanwhile.
-func (c *Controller) pollLoop(ctx context.Context, name string, interval time.Duration, from source) {
+func (c *Controller) pollLoop(ctx context.Context, table auditSettings) {
+	name, from := "audit table "+table.Name, &auditSource{settings: table}
 	defer from.close()
 	defer c.report(name, nil)
 	defer c.report(name+", skipped", nil)
@@ -74,15 +69,12 @@ func (c *Controller) pollLoop(ctx context.Context, name string, interval time.Du
 			c.report(name+", skipped", found.skipped) // it stays in the status until the next change
 		}
 		if err != nil || !found.more {
-			select {
-			case <-time.After(interval):
-			case <-ctx.Done():
-			}
+			pause.For(ctx, table.Poll.Duration)
 		}
 	}
 }
 
-func (c *Controller) pollOnce(ctx context.Context, name string, from source) (harvest, error) {
+func (c *Controller) pollOnce(ctx context.Context, name string, from *auditSource) (harvest, error) {
 	position, err := c.Ledger.SourcePosition(name)
 	if err != nil {
 		return harvest{}, err

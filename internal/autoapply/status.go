@@ -105,7 +105,7 @@ func (c *Controller) savedSince(ctx context.Context, view ledger.View) ([]ledger
 
 func (c *Controller) status(ctx context.Context, _ decl.Reader, a statusArgs) (status *value.Map, _ error) {
 	c.catchUp(ctx)
-	accepted, err1 := c.Ledger.AllFacts(false, false)
+	accepted, err1 := c.Ledger.Accepted()
 	waiting, err2 := c.waitingCauses(ctx, a.Rescan)
 	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
@@ -116,10 +116,10 @@ func (c *Controller) status(ctx context.Context, _ decl.Reader, a statusArgs) (s
 	err := c.step(ctx, func(s *rollout.Step) error {
 		causes, err := c.Ledger.CausesOf(s.Revision.Seq)
 		minions, counts, phase := value.NewMap(), value.NewMap(), s.Phase()
-		for _, facts := range accepted {
-			one := statusOf(s, phase, facts.Minion)
-			one.JobState = jobs.of(s.Nominations[facts.Minion])
-			minions.Set(facts.Minion, value.Of(one))
+		for _, minion := range accepted {
+			one := statusOf(s, phase, minion)
+			one.JobState = jobs.of(s.Nominations[minion])
+			minions.Set(minion, value.Of(one))
 			countOne(counts, string(one.Verdict))
 		}
 		status = value.MapOf("state", phase, "revision", s.Revision.Seq, "causes", showCauses(causes), "wave", s.Progress.Wave,

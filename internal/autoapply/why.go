@@ -48,13 +48,12 @@ func (c *Controller) why(ctx context.Context, _ decl.Reader, a whyArgs) (answer 
 		return answer, err
 	}
 	jobs := c.newJobStates()
-	err := c.step(ctx, func(s *rollout.Step) error {
+	err := c.Inspect(ctx, func(s *rollout.Step) {
 		status := statusOf(s, s.Phase(), a.Minion)
 		answer = whyAnswer{
 			Minion: a.Minion, Verdict: status.Verdict, JobState: jobs.of(s.Nominations[a.Minion]), Running: status.Running,
 			Connected: status.Connected, Revision: s.Revision.Seq, Summary: summarise(s, a.Minion, status),
 		}
-		return nil
 	})
 	if err != nil {
 		return answer, err
@@ -71,16 +70,8 @@ func (c *Controller) why(ctx context.Context, _ decl.Reader, a whyArgs) (answer 
 	return answer, cmp.Or(err, jobs.err)
 }
 
-func (c *Controller) accepted() (minions []string, _ error) {
-	all, err := c.Ledger.AllFacts(false, false)
-	for _, facts := range all {
-		minions = append(minions, facts.Minion)
-	}
-	return minions, err
-}
-
 func (c *Controller) checkAccepted(minion string) error {
-	minions, err := c.accepted()
+	minions, err := c.Ledger.Accepted()
 	if err == nil && !slices.Contains(minions, minion) {
 		err = fmt.Errorf("no accepted minion is called '%s'%s", minion, diag.DidYouMean(minion, minions))
 	}

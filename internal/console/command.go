@@ -84,8 +84,7 @@ func dryRun(function string, args value.Args) (value.Args, error) {
 			return args, fmt.Errorf("%s=%.200s contradicts a dry run, so nothing was sent", name, value.Str(given))
 		}
 	}
-	named := value.NewMap()
-	named.Update(args.Named)
+	named := args.Named.Clone()
 	named.Set("test", value.Bool(true))
 	return value.Args{Positional: args.Positional, Named: named}, nil
 }

@@ -129,8 +129,8 @@ type minionArgs struct {
 }
 
 func (v *views) minion(ctx context.Context, h decl.Reader, a minionArgs) (value.Value, error) {
-	accepted, err := v.Ledger.AllFacts(false, false)
-	if !sightOf(h).Sees(a.Minion) || !slices.ContainsFunc(accepted, func(f ledger.Facts) bool { return f.Minion == a.Minion }) {
+	accepted, err := v.Ledger.Accepted()
+	if !sightOf(h).Sees(a.Minion) || !slices.Contains(accepted, a.Minion) {
 		return nil, err
 	}
 	var row minionRow

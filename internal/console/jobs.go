@@ -52,38 +52,9 @@ func joined(items []value.Value) string {
 	return text
 }
 
-func tallyOf(targets []ledger.Target) map[job.State]int {
-	tally := map[job.State]int{}
-	for _, t := range targets {
-		tally[t.State]++
-	}
-	return tally
-}
-
 func jobRow(h decl.Reader, spec *wire.Job, tally map[job.State]int) *value.Map {
 	running := slices.ContainsFunc(job.States(), func(s job.State) bool { return s.Open() && tally[s] > 0 })
 	return extended(headlineOf(sightOf(h), spec), "running", running, "counts", job.Counts(tally))
-}
-
-// visibleTally lets the ledger count, where it can.
-func (v *views) visibleTally(h decl.Reader, spec *wire.Job) (map[job.State]int, error) {
-	if seesEveryone(sightOf(h)) {
-		tally, err := v.Ledger.Tally(job.ID(spec.GetJid()))
-		count := 0
-		for _, n := range tally {
-			count += n
-		}
-		if count != 1 || err != nil { // a lone target may be the master
-			return tally, err
-		}
-	}
-	targets, err := v.visible(h, spec)
-	return tallyOf(targets), err
-}
-
-func (v *views) visible(h decl.Reader, spec *wire.Job) ([]ledger.Target, error) {
-	targets, err := v.Ledger.Targets(job.ID(spec.GetJid()), 0)
-	return sightOf(h).Targets(spec, targets), err
 }
 
 func minionsOf(targets []ledger.Target) []string {
@@ -105,7 +76,7 @@ func (v *views) jobs(_ context.Context, h decl.Reader, _ decl.NoArgs) (value.Val
 		} else if listed.Fault != nil {
 			continue
 		}
-		if tally, err := v.visibleTally(h, listed.Spec); err != nil {
+		if tally, err := sightOf(h).Tally(v.Ledger, listed.Spec); err != nil {
 			return nil, err
 		} else if len(tally) > 0 {
 			rows = append(rows, jobRow(h, listed.Spec, tally))
@@ -126,11 +97,11 @@ func (v *views) job(ctx context.Context, h decl.Reader, a jobArgs) (value.Value,
 	} else if err != nil {
 		return nil, err
 	}
-	targets, err := v.visible(h, spec)
+	targets, err := sightOf(h).Targets(v.Ledger, spec)
 	if len(targets) == 0 || err != nil {
 		return nil, err
 	}
-	shown := jobRow(h, spec, tallyOf(targets))
+	shown := jobRow(h, spec, runner.TallyOf(targets))
 	slices.SortStableFunc(targets, func(a, b ledger.Target) int { return cmp.Compare(urgency(a.State), urgency(b.State)) })
 	groups, err := v.groups(ctx, jid, targets[:min(len(targets), maxMinions)])
 	omitted := len(targets)

@@ -8,7 +8,6 @@ import (
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/identity"
-	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -75,9 +74,9 @@ func mayListKeys(s *runner.Sight) bool {
 
 func (v *views) session(_ context.Context, h decl.Reader, _ decl.NoArgs) (value.Value, error) {
 	s := sightOf(h)
-	all, err := v.Ledger.AllFacts(false, false)
+	all, err := v.Ledger.Accepted()
 	return value.MapOf("user", runner.RequesterOf(h.Env).User, "may", rights{
-		Run:   seesEveryone(s) || slices.ContainsFunc(all, func(f ledger.Facts) bool { return s.Sees(f.Minion) }),
+		Run:   seesEveryone(s) || slices.ContainsFunc(all, s.Sees),
 		Pause: s.MayCall("runner.auto_apply.pause"), Resume: s.MayCall("runner.auto_apply.resume"), Retry: s.MayCall("runner.auto_apply.retry"),
 		ListKeys: mayListKeys(s), Accept: s.MayCall("wheel.key.accept"), Reject: s.MayCall("wheel.key.reject"),
 	}), err

@@ -51,6 +51,32 @@ func NewServer(s Services) *grpc.Server {
 	return g
 }
 
+func newServer(options ...grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(wire.MaxPacked), grpc.WaitForHandlers(true),
+		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+			reply, err := handle(ctx, request)
+			return reply, withCode(err)
+		}),
+		grpc.StreamInterceptor(func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+			return withCode(handle(server, stream))
+		}))...)
+}
+
+// withCode marks the errors that salt-api and the commands tell apart.
+func withCode(err error) error {
+	switch {
+	case errors.Is(err, access.ErrUnknown):
+		return status.Error(codes.Unauthenticated, err.Error())
+	case errors.Is(err, access.ErrDenied):
+		return status.Error(codes.PermissionDenied, err.Error())
+	case errors.Is(err, access.ErrTooManyLogins):
+		return status.Error(codes.ResourceExhausted, err.Error())
+	case errors.Is(err, ledger.ErrNoJob):
+		return status.Error(codes.NotFound, err.Error())
+	}
+	return err
+}
+
 // NewRefusal returns a server that answers every command with the reason why the master cannot start yet.
 func NewRefusal(reason error) *grpc.Server {
 	return grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/brine-cm/brine/internal/client"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/runner"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
@@ -45,31 +46,6 @@ func NewGuestServer(s Services) *grpc.Server {
 	g := newServer(grpc.Creds(unixCredentials{}))
 	wire.RegisterControlServer(g, guests{owner: &server{Services: s}})
 	return g
-}
-
-func newServer(options ...grpc.ServerOption) *grpc.Server {
-	return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(wire.MaxPacked), grpc.WaitForHandlers(true),
-		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-			reply, err := handle(ctx, request)
-			return reply, withCode(err)
-		}),
-		grpc.StreamInterceptor(func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-			return withCode(handle(server, stream))
-		}))...)
-}
-
-func withCode(err error) error {
-	switch {
-	case errors.Is(err, access.ErrUnknown):
-		return status.Error(codes.Unauthenticated, err.Error())
-	case errors.Is(err, access.ErrDenied):
-		return status.Error(codes.PermissionDenied, err.Error())
-	case errors.Is(err, access.ErrTooManyLogins):
-		return status.Error(codes.ResourceExhausted, err.Error())
-	case errors.Is(err, ledger.ErrNoJob):
-		return status.Error(codes.NotFound, err.Error())
-	}
-	return err
 }
 
 func tokenOf(ctx context.Context) (token string, given bool) {
@@ -159,19 +135,19 @@ func (g guests) Run(ctx context.Context, r *wire.RunRequest) (*wire.RunReply, er
 func (g guests) Follow(r *wire.FollowRequest, stream grpc.ServerStreamingServer[wire.TargetStatus]) error {
 	var sight *runner.Sight
 	var spec *wire.Job
-	var targets []ledger.Target
+	var seen bool
 	err := sqldb.Outlast(stream.Context(), func() (err error) {
 		if sight, err = g.sight(stream.Context()); err == nil {
 			spec, err = g.owner.Ledger.Job(job.ID(r.GetJid()))
 		}
 		if err == nil {
-			targets, err = g.owner.Ledger.Targets(job.ID(r.GetJid()), 0)
+			seen, err = sight.SeesJob(g.owner.Ledger, spec)
 		}
 		return err
 	})
 	if err != nil {
 		return err
-	} else if len(sight.Targets(spec, targets)) == 0 {
+	} else if !seen {
 		return ledger.ErrNoJob
 	}
 	return g.owner.follow(stream.Context(), r, func(target *wire.TargetStatus) error {
@@ -192,7 +168,7 @@ func (g guests) Events(r *wire.EventsRequest, stream grpc.ServerStreamingServer[
 	ctx, end := context.WithCancelCause(stream.Context())
 	defer end(nil)
 	go func() {
-		for ticks := time.Tick(recheck); ctx.Err() == nil; <-ticks {
+		for pause.For(ctx, recheck) {
 			if now, err := g.sight(ctx); err == nil {
 				sight.Store(now)
 			} else if !errors.Is(err, sqldb.ErrUnavailable) {

@@ -45,3 +45,8 @@ func (s *server) GetHealth(context.Context, *wire.Done) (*wire.Health, error) {
 	}
 	return health, nil
 }
+
+func (s *server) GetMetrics(context.Context, *wire.Done) (*wire.Metrics, error) {
+	text, err := s.Metrics.Text()
+	return &wire.Metrics{Text: text}, err
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"sync"
@@ -204,48 +203,4 @@ func (d *Dispatcher) send(s *session) error {
 			}
 		}
 	}
-}
-
-// receive ends the session if the ledger cannot take a report. The minion then sends it again.
-func (d *Dispatcher) receive(ctx context.Context, s *session) error {
-	for {
-		up, err := s.stream.Recv()
-		if err != nil {
-			return err
-		}
-		switch message := up.GetMessage().(type) {
-		case *wire.Up_Progress:
-			err = d.progress(ctx, s, message.Progress)
-		case *wire.Up_Return:
-			err = d.record(ctx, s, message.Return)
-		}
-		if err != nil {
-			if ctx.Err() == nil {
-				d.log.Error("cannot store a minion's report", "minion", s.peer.ID, "error", err)
-			}
-			return err
-		}
-	}
-}
-
-func (d *Dispatcher) progress(ctx context.Context, s *session, p *wire.Progress) error {
-	state := job.State(p.GetState())
-	if state != job.Queued && state != job.Running {
-		return fmt.Errorf("%.40q is not a state of a job in progress", state)
-	}
-	return d.ledger.Progress(ctx, s.peer, job.ID(p.GetJid()), state, p.GetPid())
-}
-
-func (d *Dispatcher) record(ctx context.Context, s *session, r *wire.Return) error {
-	jid, err := job.ParseID(r.GetJid())
-	if err = cmp.Or(err, r.GetResult().Check()); err != nil {
-		return err
-	}
-	r.GetResult().Mask(d.config.Secrets)
-	offers, err := d.ledger.Record(ctx, s.peer, jid, r.GetResult())
-	if err == nil {
-		s.enqueue(func() { s.acks = append(s.acks, jid) })
-		d.Send(offers)
-	}
-	return err
 }

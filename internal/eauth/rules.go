@@ -36,15 +36,7 @@ func (e entry) appliesTo(a Account) bool {
 		return true
 	}
 	// Dots alone make no regular expression: the rules of j.doe are not for jxdoe.
-	if !strings.ContainsAny(e.who, `*?[|(\{`) && !strings.Contains(e.who, ".+") {
-		return false
-	}
-	re, err := pyre.Compile(e.who, 0)
-	if err != nil {
-		return false
-	}
-	match, err := re.FullMatch(a.Name)
-	return err == nil && match != nil
+	return (strings.ContainsAny(e.who, `*?[|(\{`) || strings.Contains(e.who, ".+")) && pyre.Covers(e.who, a.Name)
 }
 
 // Rules returns the items of external_auth that apply to an account, and those that its backend granted.

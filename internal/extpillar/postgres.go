@@ -57,7 +57,7 @@ func connection(settings *value.Map) string {
 		if given := settings.Get(s[0]); given != nil {
 			text = value.Str(given)
 		}
-		words = append(words, s[1]+"='"+strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text)+"'")
+		words = append(words, sqldb.Keyword(s[1], text))
 	}
 	return strings.Join(words, " ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/dispatch"
 	"github.com/brine-cm/brine/internal/fileserver"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
@@ -37,7 +38,8 @@ func newGateway(t *testing.T) (_ *gateway, web1 context.Context) {
 		Config: c, Ledger: book, Roster: roster.New(c, book, sealer, decl.NewRegistry(), log),
 		Files: fileserver.New(c, book), Pillar: fileserver.NewPillar(c, book, sealer), Log: log,
 	}
-	s.AutoApply = testenv.Must(autoapply.New(&runner.Services{Config: c, Ledger: book, Files: s.Files, Log: log}, s.Pillar))(t)
+	s.Dispatcher = dispatch.New(c, book, s.Roster, s.Files, log)
+	s.AutoApply = testenv.Must(autoapply.New(&runner.Services{Config: c, Ledger: book, Files: s.Files, Dispatcher: s.Dispatcher, Log: log}, s.Pillar))(t)
 	peer := identity.Peer{ID: "web1", Key: make([]byte, ed25519.PublicKeySize)}
 	testenv.Must(book.Enrol(t.Context(), peer, identity.Accepted, 0))(t)
 	return &gateway{Services: s}, context.WithValue(t.Context(), peerKey{}, peer)

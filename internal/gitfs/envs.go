@@ -106,15 +106,7 @@ func (r *remote) pillarEnvs(s *state) (envs []string) {
 
 func (r *remote) exposes(saltenv string) bool {
 	matches := func(pattern string) bool {
-		if pattern == saltenv || glob.Match(pattern, saltenv) {
-			return true
-		}
-		expression, err := pyre.Compile(pattern, 0)
-		if err != nil {
-			return false // it is only a glob
-		}
-		match, _ := expression.FullMatch(saltenv)
-		return match != nil
+		return pattern == saltenv || glob.Match(pattern, saltenv) || pyre.Covers(pattern, saltenv)
 	}
 	return (len(r.Whitelist) == 0 || slices.ContainsFunc(r.Whitelist, matches)) && !slices.ContainsFunc(r.Blacklist, matches)
 }

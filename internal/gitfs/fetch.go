@@ -82,7 +82,11 @@ func (r *remote) readInPlace() (repository, map[string]plumbing.Hash, error) {
 			return nil
 		})
 	}
-	return repo, r.origin.choose(all), err
+	if err != nil {
+		repo.close()
+		return repository{}, nil, err
+	}
+	return repo, r.origin.choose(all), nil
 }
 
 func (o origin) choose(advertised map[string]plumbing.Hash) map[string]plumbing.Hash {

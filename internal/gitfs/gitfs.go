@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/files"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -103,10 +104,7 @@ func (s *Set) Run(ctx context.Context) error {
 		loops.Go(func() {
 			for ctx.Err() == nil {
 				s.update(ctx, r)
-				select {
-				case <-time.After(r.Interval):
-				case <-ctx.Done():
-				}
+				pause.For(ctx, r.Interval)
 			}
 		})
 	}

@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/pause"
 )
 
 const (
@@ -101,9 +102,7 @@ func (r *remote) locked(ctx context.Context, work func() error) error {
 		} else if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}
-		select {
-		case <-time.After(lockPoll):
-		case <-ctx.Done():
+		if !pause.For(ctx, lockPoll) {
 			return ctx.Err()
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // A package imports only from the rows above its own, and in its own row from the left.
 // An entry also stands for the packages below its folder, which may import each other.
 var table = []struct{ row, packages string }{
-	{"data", "version testenv examples diag profile glob ipaddr pyrand value secret pyre jmespath yaml jinja config target job output"},
+	{"data", "version testenv examples diag pause profile glob ipaddr pyrand value secret pyre jmespath yaml jinja config target job output"},
 	{"contracts", "host decl identity wire"},
 	{"engines", "files decl/decltest source gpg python render top pillar compile apply readset converge check schedule beacon table"},
 	{"modules", "grains mod builtin"},

@@ -103,14 +103,9 @@ func (l *Ledger) causes(where string, arg int64) ([]Cause, error) {
 		func(c *Cause) []any { return []any{&c.ID, millis{&c.At}, &c.Kind, &c.Subject, &c.Node, &c.App} })
 }
 
-// millis scans a time.
-type millis struct{ into *time.Time }
-
-func (m millis) Scan(column any) error {
-	count, ok := column.(int64)
-	if !ok {
-		return errors.New("a time is not a whole number")
-	}
-	*m.into = time.UnixMilli(count)
-	return nil
+// ChangedAt returns when the oldest of a revision's changes was made. It is zero if the revision is gone.
+func (l *Ledger) ChangedAt(revision int64) (at time.Time, err error) {
+	_, err = l.db.Read().Get(`SELECT coalesce((SELECT min(causes.at) FROM causes WHERE revision = seq AND kind <> $2), at) FROM revisions WHERE seq = $1`,
+		sqldb.Args(revision, CauseHighstate), millis{&at})
+	return at, err
 }

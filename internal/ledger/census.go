@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"time"
-
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/sqldb"
@@ -15,12 +13,6 @@ func (l *Ledger) Observe(observer func(sqldb.Commit)) { l.db.Observe(observer) }
 func (l *Ledger) WaitingWrites() int64 {
 	return l.db.Waiting() + l.enrolments.backlog() + l.refreshes.backlog() + l.arrivals.backlog() +
 		l.departures.backlog() + l.progressing.backlog() + l.results.backlog()
-}
-
-func (g *gatherer[Q, A]) backlog() int64 {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return int64(len(g.waiting))
 }
 
 // Census is the whole ledger in numbers. Its parts are read one after another.
@@ -40,14 +32,14 @@ func (l *Ledger) Census() (c Census, err error) {
 	if _, err = r.Get(`SELECT count(*), count(*) FILTER (WHERE connected) FROM minions`, nil, &c.Minions, &c.Connected); err != nil {
 		return c, err
 	}
-	if c.Keys, err = numbersBy[identity.Status](r, `SELECT status, count(*) FROM minion_keys GROUP BY status`); err != nil {
+	if c.Keys, err = sqldb.Map[identity.Status, int64](r, `SELECT status, count(*) FROM minion_keys GROUP BY status`); err != nil {
 		return c, err
 	}
-	c.OpenTargets, err = numbersBy[job.State](r, `SELECT state, count(*) FROM targets INDEXED BY targets_open WHERE ended_at IS NULL GROUP BY state`)
+	c.OpenTargets, err = sqldb.Map[job.State, int64](r, `SELECT state, count(*) FROM targets INDEXED BY targets_open WHERE ended_at IS NULL GROUP BY state`)
 	if err != nil {
 		return c, err
 	}
-	cursors, err := numbersBy[string](r, `SELECT reader, last_event FROM cursors`)
+	cursors, err := sqldb.Map[string, int64](r, `SELECT reader, last_event FROM cursors`)
 	if err != nil {
 		return c, err
 	}
@@ -59,20 +51,4 @@ func (l *Ledger) Census() (c Census, err error) {
 	}
 	c.LastEvent, err = lastEvent(r) // last, so that no cursor is past it
 	return c, err
-}
-
-func numbersBy[K ~string](r sqldb.Reader, query string) (map[K]int64, error) {
-	rows, err := sqldb.All(r, query, nil, func(c *sqldb.Count) []any { return []any{&c.Name, &c.N} })
-	numbers := map[K]int64{}
-	for _, row := range rows {
-		numbers[K(row.Name)] = row.N
-	}
-	return numbers, err
-}
-
-// ChangedAt returns when the oldest of a revision's changes was made. It is zero if the revision is gone.
-func (l *Ledger) ChangedAt(revision int64) (at time.Time, err error) {
-	_, err = l.db.Read().Get(`SELECT coalesce((SELECT min(causes.at) FROM causes WHERE revision = seq AND kind <> $2), at) FROM revisions WHERE seq = $1`,
-		sqldb.Args(revision, CauseHighstate), millis{&at})
-	return at, err
 }

@@ -72,7 +72,7 @@ func reconcile(tx sqldb.Tx, round []*arrivalCall, given *sqldb.Given) error {
 	if err != nil {
 		return err
 	}
-	calls, jobs := make(map[string]*arrivalCall, len(round)), map[job.ID]storedJob{}
+	calls, jobs := make(map[string]*arrivalCall, len(round)), jobCache{}
 	for _, c := range round {
 		calls[c.peer.ID] = c
 	}
@@ -92,15 +92,11 @@ func reconcile(tx sqldb.Tx, round []*arrivalCall, given *sqldb.Given) error {
 			if target.released == 0 || deadline <= now() {
 				continue
 			}
-			stored, loaded := jobs[target.JID]
-			if !loaded {
-				if stored, err = loadJob(tx.Reader, target.JID); err != nil {
-					return err
-				}
-				jobs[target.JID] = stored
+			stored, err := jobs.load(tx.Reader, target.JID)
+			if err != nil {
+				return err
 			}
-			offer := Offer{stored.spec, target.Minion, time.UnixMilli(target.released), time.UnixMilli(deadline), stored.ttl > 0}
-			if offer.IsFor(c.query.Started) {
+			if offer := stored.offer(target.Minion, target.released, deadline); offer.IsFor(c.query.Started) {
 				c.answer = append(c.answer, offer)
 				continue
 			}
@@ -143,43 +139,5 @@ func (l *Ledger) Disconnect(ctx context.Context, minion string) error {
 
 // Present maps each minion that is connected to any master to the address that it connects from.
 func (l *Ledger) Present() (map[string]string, error) {
-	rows, err := sqldb.All(l.db.Read(), `SELECT minion, address FROM connections`, nil, func(row *[2]string) []any { return []any{&row[0], &row[1]} })
-	addresses := make(map[string]string, len(rows))
-	for _, row := range rows {
-		addresses[row[0]] = row[1]
-	}
-	return addresses, err
-}
-
-// Marks count the commits of any master that every master must act on.
-type Marks struct{ Releases, Revocations int64 }
-
-// Marks returns the counts so far.
-func (l *Ledger) Marks() (m Marks, err error) {
-	_, err = l.db.Read().Get(`SELECT releases, revocations FROM ledger`, nil, &m.Releases, &m.Revocations)
-	return m, err
-}
-
-// OffersBetween returns what was released, after one count of releases and up to another, for this master's minions.
-func (l *Ledger) OffersBetween(after, upTo int64) ([]Offer, error) {
-	type row struct {
-		jid job.ID
-		Offer
-	}
-	rows, err := sqldb.All(l.db.Read(), `SELECT jid, minion, released_at, deliver_by FROM targets JOIN connections USING (minion)
-		WHERE ended_at IS NULL AND state = 'pending' AND released_in > $1 AND released_in <= $2 AND master = $3`,
-		sqldb.Args(after, upTo, l.term), func(r *row) []any { return []any{&r.jid, &r.Minion, millis{&r.Released}, millis{&r.DeliverBy}} })
-	offers, jobs := make([]Offer, len(rows)), map[job.ID]storedJob{}
-	for i, r := range rows {
-		stored, known := jobs[r.jid]
-		if !known {
-			if stored, err = loadJob(l.db.Read(), r.jid); err != nil {
-				return nil, err
-			}
-			jobs[r.jid] = stored
-		}
-		r.Job, r.Later = stored.spec, stored.ttl > 0
-		offers[i] = r.Offer
-	}
-	return offers, err
+	return sqldb.Map[string, string](l.db.Read(), `SELECT minion, address FROM connections`)
 }

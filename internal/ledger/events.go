@@ -92,18 +92,8 @@ func lastEvent(r sqldb.Reader) (seq int64, err error) {
 
 // Events returns up to limit events that follow the given number, in order.
 func (l *Ledger) Events(after int64, limit int) ([]Event, error) {
-	type row struct {
-		Event
-		at int64
-	}
-	rows, err := sqldb.All(l.db.Read(), `SELECT seq, tag, at, data, coalesce(jid, ''), coalesce(minion, '') FROM events WHERE seq > $1 ORDER BY seq LIMIT $2`,
-		sqldb.Args(after, limit), func(r *row) []any { return []any{&r.Seq, &r.Tag, &r.at, &r.data, &r.jid, &r.minion} })
-	events := make([]Event, len(rows))
-	for i, r := range rows {
-		events[i] = r.Event
-		events[i].At = time.UnixMilli(r.at)
-	}
-	return events, err
+	return sqldb.All(l.db.Read(), `SELECT seq, tag, at, data, coalesce(jid, ''), coalesce(minion, '') FROM events WHERE seq > $1 ORDER BY seq LIMIT $2`,
+		sqldb.Args(after, limit), func(e *Event) []any { return []any{&e.Seq, &e.Tag, millis{&e.At}, &e.data, &e.jid, &e.minion} })
 }
 
 func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000000") }

@@ -184,3 +184,9 @@ func groupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 	}
 	return groups
 }
+
+func (g *gatherer[Q, A]) backlog() int64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return int64(len(g.waiting))
+}

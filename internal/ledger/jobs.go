@@ -2,7 +2,10 @@ package ledger
 
 import (
 	"cmp"
+	"errors"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/sqldb"
@@ -18,6 +21,13 @@ type Target struct {
 	Revision int64
 }
 
+func targetColumns(t *Target) []any {
+	return []any{&t.Minion, &t.State, &t.Retcode, &t.PID, &t.Revision}
+}
+
+// isAwaited is a condition on targets: it was released, and has no end but the master's own guess.
+const isAwaited = `released_at IS NOT NULL AND (ended_at IS NULL OR state IN ('undelivered', 'lost'))`
+
 // Job returns a job as it was sent. The error may be ErrNoJob.
 func (l *Ledger) Job(jid job.ID) (*wire.Job, error) {
 	stored, err := loadJob(l.db.Read(), jid)
@@ -26,8 +36,7 @@ func (l *Ledger) Job(jid job.ID) (*wire.Job, error) {
 
 // AwaitedJob returns a job for which the minion's result is still to come. The error may be ErrNoJob.
 func (l *Ledger) AwaitedJob(jid job.ID, minion string) (*wire.Job, error) {
-	awaited, err := l.db.Read().Get(`SELECT 1 FROM targets WHERE jid = $1 AND minion = $2 AND released_at IS NOT NULL
-		AND (ended_at IS NULL OR state IN ('undelivered', 'lost'))`, sqldb.Args(jid, minion), new(int))
+	awaited, err := l.db.Read().Get(`SELECT 1 FROM targets WHERE jid = $1 AND minion = $2 AND `+isAwaited, sqldb.Args(jid, minion), new(int))
 	if !awaited {
 		return nil, cmp.Or(err, ErrNoJob)
 	}
@@ -39,7 +48,7 @@ func (l *Ledger) AwaitedJob(jid job.ID, minion string) (*wire.Job, error) {
 func (l *Ledger) Targets(jid job.ID, after int64) ([]Target, error) {
 	return sqldb.All(l.db.Read(), `SELECT minion, state, retcode, pid, revision FROM targets
 		WHERE jid = $1 AND revision > $2 AND (SELECT revision FROM jobs WHERE jid = $1) > $2 ORDER BY minion`,
-		sqldb.Args(jid, after), func(t *Target) []any { return []any{&t.Minion, &t.State, &t.Retcode, &t.PID, &t.Revision} })
+		sqldb.Args(jid, after), targetColumns)
 }
 
 // Result returns what a minion reported for a job, or nil if it has reported no end.
@@ -81,4 +90,55 @@ func (l *Ledger) SmallResults(jid job.ID, minions []string, limit int) (map[stri
 func (l *Ledger) Silent(jid job.ID, slack time.Duration) ([]string, error) {
 	return sqldb.Column[string](l.db.Read(), `SELECT minion FROM jobs JOIN targets USING (jid) JOIN minions ON id = minion
 		WHERE jid = $1 AND state IN ('queued', 'running') AND NOT connected AND seen_at + timeout < $2`, jid, now()-slack.Milliseconds())
+}
+
+// Tally counts a job's targets by state.
+func (l *Ledger) Tally(jid job.ID) (map[job.State]int, error) {
+	return sqldb.Map[job.State, int](l.db.Read(), `SELECT state, count(*) FROM targets WHERE jid = $1 GROUP BY state`, jid)
+}
+
+// storedJob is a row of jobs. Its durations are in milliseconds.
+type storedJob struct {
+	spec                    *wire.Job
+	timeout, ttl, batchWait int64
+	batchSize               int
+}
+
+// window is how long the job has to reach a minion.
+func (j storedJob) window() int64 {
+	if j.ttl > 0 {
+		return j.ttl
+	}
+	return j.timeout
+}
+
+func (j storedJob) offer(minion string, released, deliverBy int64) Offer {
+	return Offer{j.spec, minion, time.UnixMilli(released), time.UnixMilli(deliverBy), j.ttl > 0}
+}
+
+// ErrNoJob says that the ledger does not hold a job.
+var ErrNoJob = errors.New("there is no such job; it may have expired")
+
+func loadJob(r sqldb.Reader, jid job.ID) (storedJob, error) {
+	j := storedJob{spec: &wire.Job{}}
+	var encoded []byte
+	found, err := r.Get(`SELECT spec, timeout, ttl, batch_size, batch_wait FROM jobs WHERE jid = $1`,
+		sqldb.Args(jid), &encoded, &j.timeout, &j.ttl, &j.batchSize, &j.batchWait)
+	if err == nil && !found {
+		err = ErrNoJob
+	}
+	return j, errors.Join(err, proto.Unmarshal(encoded, j.spec))
+}
+
+// jobCache loads each job once.
+type jobCache map[job.ID]storedJob
+
+func (c jobCache) load(r sqldb.Reader, jid job.ID) (stored storedJob, err error) {
+	stored, known := c[jid]
+	if !known {
+		if stored, err = loadJob(r, jid); err == nil {
+			c[jid] = stored
+		}
+	}
+	return stored, err
 }

@@ -7,13 +7,11 @@ import (
 	"crypto/rand"
 	"embed"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
-	"github.com/brine-cm/brine/internal/config"
-	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/wire"
@@ -21,6 +19,11 @@ import (
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+func scripts() fs.FS {
+	all, _ := fs.Sub(migrations, "migrations") // the name is valid
+	return all
+}
 
 // Ledger is an open ledger.
 type Ledger struct {
@@ -48,25 +51,6 @@ type Ledger struct {
 	results     gatherer[returned, []Offer]
 }
 
-// Place says where a ledger is.
-type Place struct {
-	// Dir holds this machine's lock on it, and the SQLite database unless Postgres is set.
-	Dir string
-	// Postgres is a URL or a keyword string.
-	Postgres string
-	// Lease is how long a master on PostgreSQL may be silent before the others take over its work.
-	Lease time.Duration
-}
-
-// PlaceOf returns where a master's settings put the ledger.
-func PlaceOf(c *config.Master) Place {
-	place := Place{Dir: c.DataDir, Lease: c.LedgerLease}
-	if c.Ledger != "sqlite" {
-		place.Postgres = c.Ledger
-	}
-	return place
-}
-
 // Open opens or creates a ledger. While another process has it open with the same Dir, the error is host.ErrLocked.
 func Open(ctx context.Context, place Place) (_ *Ledger, err error) {
 	if place.Dir, err = filepath.Abs(place.Dir); err != nil {
@@ -74,7 +58,7 @@ func Open(ctx context.Context, place Place) (_ *Ledger, err error) {
 	}
 	place.Lease = max(place.Lease, minLease)
 	l := &Ledger{place: place, leads: make(chan struct{})}
-	if l.lock, err = host.LockFile(filepath.Join(place.Dir, "ledger.lock"), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if l.lock, err = place.lock(); err != nil {
 		return nil, err
 	}
 	if place.Postgres != "" {
@@ -111,29 +95,8 @@ func (l *Ledger) Shared() bool { return l.db.Shared() }
 
 func now() int64 { return time.Now().UnixMilli() }
 
-// One transaction deletes at most this many rows of each kind, so that jobs are never held up for long.
-const (
-	expireJobs   = 100
-	expireEvents = 10000
-)
-
-// Expire deletes the ended jobs and the events that are older than the given time.
-func (l *Ledger) Expire(ctx context.Context, before time.Time) error {
-	for more := true; more; {
-		err := l.db.Write(ctx, func(tx sqldb.Tx) error {
-			jobs, err1 := tx.Exec(`DELETE FROM jobs WHERE jid IN (
-				WITH open AS (SELECT DISTINCT jid FROM targets WHERE ended_at IS NULL)
-				SELECT jid FROM jobs WHERE changed_at < $1 AND jid NOT IN (SELECT jid FROM open)
-					AND jid NOT IN (SELECT child FROM steps WHERE jid IN (SELECT jid FROM open) AND child IS NOT NULL) LIMIT $2)`,
-				before.UnixMilli(), expireJobs)
-			events, err2 := tx.Exec(`DELETE FROM events WHERE at < $1 AND seq IN (SELECT seq FROM events ORDER BY seq LIMIT $2)`,
-				before.UnixMilli(), expireEvents)
-			more = jobs == expireJobs || events == expireEvents
-			return errors.Join(err1, err2)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// TryWrite commits a write, to show that the ledger takes one.
+func (l *Ledger) TryWrite(ctx context.Context) error {
+	// SQLite skips a change that alters nothing, and markBusy does nothing on PostgreSQL.
+	return l.db.Write(ctx, func(tx sqldb.Tx) error { return errors.Join(tx.Do(`UPDATE ledger SET id = id`), l.markBusy(tx)) })
 }

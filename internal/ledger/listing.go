@@ -52,18 +52,3 @@ func (l *Ledger) ActiveJobs() ([]job.ID, error) {
 	return sqldb.Column[job.ID](l.db.Read(), `SELECT DISTINCT jid FROM targets INDEXED BY targets_open
 		WHERE ended_at IS NULL AND state <> 'pending' ORDER BY jid`)
 }
-
-// Tally counts a job's targets by state.
-func (l *Ledger) Tally(jid job.ID) (map[job.State]int, error) {
-	type row struct {
-		state job.State
-		count int
-	}
-	rows, err := sqldb.All(l.db.Read(), `SELECT state, count(*) FROM targets WHERE jid = $1 GROUP BY state`,
-		sqldb.Args(jid), func(r *row) []any { return []any{&r.state, &r.count} })
-	counts := map[job.State]int{}
-	for _, r := range rows {
-		counts[r.state] = r.count
-	}
-	return counts, err
-}

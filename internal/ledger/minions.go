@@ -23,6 +23,11 @@ func (l *Ledger) AllFacts(grains, pillar bool) ([]Facts, error) {
 		FROM minions LEFT JOIN facts ON ($1 OR $2) AND minion = id WHERE `+isTarget+` ORDER BY id`, sqldb.Args(grains, pillar), factColumns)
 }
 
+// Accepted lists the ids of AllFacts.
+func (l *Ledger) Accepted() ([]string, error) {
+	return sqldb.Column[string](l.db.Read(), `SELECT id FROM minions WHERE `+isTarget+` ORDER BY id`)
+}
+
 // FactsOf returns one minion's facts.
 func (l *Ledger) FactsOf(minion string) (Facts, error) {
 	type asked = call[struct{}, Facts]

@@ -77,8 +77,8 @@ func (l *Ledger) recordAll(tx sqldb.Tx, jid job.ID, calls []*resultCall) error {
 	for _, c := range calls {
 		given.Add(jid, c.peer.ID)
 	}
-	awaited, err := byMinion[bool](tx.Reader, given, `SELECT id, coalesce((SELECT released_at IS NOT NULL
-		AND (ended_at IS NULL OR state IN ('undelivered', 'lost')) FROM targets WHERE jid = job AND minion = id), FALSE) FROM given`)
+	awaited, err := byMinion[bool](tx.Reader, given,
+		`SELECT id, coalesce((SELECT `+isAwaited+` FROM targets WHERE jid = job AND minion = id), FALSE) FROM given`)
 	var endings []ending
 	for _, c := range calls {
 		switch minion, result := c.peer.ID, c.query.result; {

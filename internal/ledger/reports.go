@@ -48,17 +48,6 @@ func (l *Ledger) ReportSpan() (oldest, newest int64, err error) {
 	return oldest, newest, err
 }
 
-// findingsColumn scans findings. Those that cannot be read count as none, and so block nothing.
-type findingsColumn struct{ into **wire.Findings }
-
-func (c findingsColumn) Scan(column any) error {
-	findings := &wire.Findings{}
-	if encoded, ok := column.([]byte); ok && proto.Unmarshal(encoded, findings) == nil {
-		*c.into = findings
-	}
-	return nil
-}
-
 // explanation is the part of findings that is kept with a job's return.
 func explanation(f *wire.Findings) ([]byte, error) {
 	if len(f.GetReasons()) == 0 {

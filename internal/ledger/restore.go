@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/brine-cm/brine/internal/host"
@@ -39,7 +38,7 @@ func NewLoader(ctx context.Context, place Place, replace bool) (_ *Loader, err e
 		return nil, err
 	}
 	l := &Loader{place: place, counters: map[string]int64{}}
-	l.lock, err = host.LockFile(filepath.Join(place.Dir, "ledger.lock"), syscall.LOCK_EX|syscall.LOCK_NB)
+	l.lock, err = place.lock()
 	if errors.Is(err, host.ErrLocked) {
 		return nil, fmt.Errorf("a master is using %s; stop it first", place.Dir)
 	} else if err != nil {

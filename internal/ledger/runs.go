@@ -74,13 +74,14 @@ func runTag(spec *wire.Job, suffix string) string {
 	return "salt/run/" + spec.GetJid() + "/" + suffix
 }
 
-func describeRun(spec *wire.Job) *value.Map {
+// DescribeRun is a job of the master's, as the event of its start shows it.
+func DescribeRun(spec *wire.Job) *value.Map {
 	return value.MapOf("fun", spec.Fun(), "jid", spec.GetJid(), "user", spec.GetUser(), "fun_args", spec.RunnerArg())
 }
 
 // RunRecord is a finished job of the master's, as Salt's job cache and its events show it.
 func RunRecord(spec *wire.Job, result *wire.Result) *value.Map {
-	record := describeRun(spec)
+	record := DescribeRun(spec)
 	record.Update(value.MapOf("_stamp", stamp(job.ID(spec.GetJid()).Time()),
 		"return", wire.Readable(result.GetValue()), "success", result.Outcome().State == job.Succeeded))
 	return record

@@ -54,10 +54,8 @@ func (l *Ledger) BeginStep(ctx context.Context, jid job.ID, name string, child *
 func (l *Ledger) Step(jid job.ID, name string) (Step, error) { return readStep(l.db.Read(), jid, name) }
 
 func readStep(r sqldb.Reader, jid job.ID, name string) (step Step, err error) {
-	var began int64
 	step.Resumed, err = r.Get(`SELECT began_at, last_event, coalesce(child, ''), result FROM steps WHERE jid = $1 AND name = $2`,
-		sqldb.Args(jid, name), &began, &step.LastEvent, &step.Child, &step.Result)
-	step.Began = time.UnixMilli(began)
+		sqldb.Args(jid, name), millis{&step.Began}, &step.LastEvent, &step.Child, &step.Result)
 	return step, err
 }
 

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -33,18 +32,6 @@ type Order struct {
 	// OnLeader has the leading master run one of the masters' own jobs, instead of this one.
 	OnLeader bool
 }
-
-// Offer is a job that is due to be sent to a minion.
-type Offer struct {
-	Job                 *wire.Job
-	Minion              string
-	Released, DeliverBy time.Time
-	// Later says that it is also for a minion that starts after it was released.
-	Later bool
-}
-
-// IsFor reports whether a minion process that started at the given time may run the job.
-func (o Offer) IsFor(started time.Time) bool { return o.Later || !started.After(o.Released) }
 
 // Submit commits a job with its targets, and returns what can be sent now.
 func (l *Ledger) Submit(ctx context.Context, order Order) (offers []Offer, err error) {
@@ -90,11 +77,9 @@ func (l *Ledger) submit(tx sqldb.Tx, order Order) ([]Offer, error) {
 	if order.onMaster() {
 		return nil, errors.Join(
 			tx.Do(`UPDATE targets SET released_at = $2 WHERE jid = $1`, jid, now()),
-			addEvent(tx, runTag(spec, "new"), describeRun(spec)))
+			addEvent(tx, runTag(spec, "new"), DescribeRun(spec)))
 	}
-	event := value.MapOf("jid", jid, "tgt_type", spec.GetTargetType(), "tgt", spec.Tgt(), "user", spec.GetUser(),
-		"fun", spec.Fun(), "arg", spec.Arg(), "minions", order.Minions, "missing", order.Missing)
-	if err := errors.Join(addEvent(tx, "salt/job/"+string(jid)+"/new", event), l.markBusy(tx)); err != nil {
+	if err := errors.Join(announceJob(tx, spec, order.Minions, order.Missing), l.markBusy(tx)); err != nil {
 		return nil, err
 	}
 	if order.BatchSize > 0 {
@@ -108,15 +93,15 @@ func (l *Ledger) addTargets(tx sqldb.Tx, order Order, spec *wire.Job) (offers []
 	var released, deliverBy *int64
 	var count int64
 	if order.BatchSize == 0 && !order.onMaster() {
-		at := now()
-		deadline := at + storedJob{timeout: order.Timeout.Milliseconds(), ttl: order.TTL.Milliseconds()}.window()
+		at, stored := now(), storedJob{spec: proto.CloneOf(spec), timeout: order.Timeout.Milliseconds(), ttl: order.TTL.Milliseconds()}
+		deadline := at + stored.window()
 		released, deliverBy = &at, &deadline
 		if count, err = countRelease(tx); err != nil {
 			return nil, err
 		}
-		spec, offers = proto.CloneOf(spec), make([]Offer, len(order.Minions))
+		offers = make([]Offer, len(order.Minions))
 		for i, minion := range order.Minions {
-			offers[i] = Offer{spec, minion, time.UnixMilli(at), time.UnixMilli(deadline), order.TTL.Milliseconds() > 0}
+			offers[i] = stored.offer(minion, at, deadline)
 		}
 	}
 	given := sqldb.NewGiven("jid TEXT, minion TEXT, released_at BIGINT, deliver_by BIGINT, released_in BIGINT")
@@ -124,11 +109,6 @@ func (l *Ledger) addTargets(tx sqldb.Tx, order Order, spec *wire.Job) (offers []
 		given.Add(spec.GetJid(), minion, released, deliverBy, count)
 	}
 	return offers, tx.DoGiven(given, `INSERT INTO targets (jid, minion, released_at, deliver_by, released_in, state) SELECT *, 'pending' FROM given`)
-}
-
-func countRelease(tx sqldb.Tx) (count int64, err error) {
-	_, err = tx.Get(`UPDATE ledger SET releases = releases + 1 RETURNING releases`, nil, &count)
-	return count, err
 }
 
 func nextID(tx sqldb.Tx) (job.ID, error) {
@@ -143,61 +123,16 @@ func nextID(tx sqldb.Tx) (job.ID, error) {
 	return next, tx.Do(`UPDATE ledger SET last_jid = $1`, next)
 }
 
-// release lets go as many of a job's held targets as its batch has room for, those that are connected first.
-func (l *Ledger) release(tx sqldb.Tx, jid job.ID) ([]Offer, error) {
-	stored, err := loadJob(tx.Reader, jid)
-	if err != nil {
-		return nil, err
-	}
-	at, room := now(), math.MaxInt32
-	if stored.batchSize > 0 {
-		var busy int
-		_, err = tx.Get(`SELECT count(*) FROM targets WHERE jid = $1 AND released_at IS NOT NULL AND (ended_at IS NULL OR ended_at > $2)`,
-			sqldb.Args(jid, at-stored.batchWait), &busy)
-		if room = stored.batchSize - busy; err != nil || room <= 0 {
-			return nil, err
-		}
-	}
-	minions, err := sqldb.Column[string](tx.Reader, `SELECT minion FROM targets WHERE jid = $1 AND released_at IS NULL AND ended_at IS NULL
-		ORDER BY (SELECT connected FROM minions WHERE id = minion) DESC NULLS LAST, minion LIMIT $2`, jid, room)
-	if err != nil || len(minions) == 0 {
-		return nil, err
-	}
-	count, err := countRelease(tx)
-	offers, given := make([]Offer, len(minions)), sqldb.NewGiven("job TEXT, id TEXT, at BIGINT, deadline BIGINT, counted BIGINT")
-	for i, minion := range minions {
-		offers[i] = Offer{stored.spec, minion, time.UnixMilli(at), time.UnixMilli(at + stored.window()), stored.ttl > 0}
-		given.Add(jid, minion, at, at+stored.window(), count)
-	}
-	return offers, errors.Join(err,
-		tx.DoGiven(given, `UPDATE targets SET released_at = at, deliver_by = deadline, released_in = counted FROM given WHERE jid = job AND minion = id`))
+func jidTaken(tx sqldb.Tx, jid job.ID) (bool, error) {
+	return tx.Get(`SELECT 1 FROM jobs WHERE jid = $1`, sqldb.Args(jid), new(int))
 }
 
-// storedJob is a row of jobs. Its durations are in milliseconds.
-type storedJob struct {
-	spec                    *wire.Job
-	timeout, ttl, batchWait int64
-	batchSize               int
+func jobByOrigin(r sqldb.Reader, origin string) (jid job.ID, err error) {
+	_, err = r.Get(`SELECT jid FROM jobs WHERE origin = $1`, sqldb.Args(origin), &jid)
+	return jid, err
 }
 
-// window is how long the job has to reach a minion.
-func (j storedJob) window() int64 {
-	if j.ttl > 0 {
-		return j.ttl
-	}
-	return j.timeout
-}
-
-// ErrNoJob says that the ledger does not hold a job.
-var ErrNoJob = errors.New("there is no such job; it may have expired")
-
-func loadJob(r sqldb.Reader, jid job.ID) (storedJob, error) {
-	j := storedJob{spec: &wire.Job{}}
-	var encoded []byte
-	found, err := r.Get(`SELECT spec, timeout, ttl, batch_size, batch_wait FROM jobs WHERE jid = $1`,
-		sqldb.Args(jid), &encoded, &j.timeout, &j.ttl, &j.batchSize, &j.batchWait)
-	if err == nil && !found {
-		err = ErrNoJob
-	}
-	return j, errors.Join(err, proto.Unmarshal(encoded, j.spec))
+func announceJob(tx sqldb.Tx, spec *wire.Job, minions, missing []string) error {
+	return addEvent(tx, "salt/job/"+spec.GetJid()+"/new", value.MapOf("jid", spec.GetJid(), "tgt_type", spec.GetTargetType(), "tgt", spec.Tgt(),
+		"user", spec.GetUser(), "fun", spec.Fun(), "arg", spec.Arg(), "minions", minions, "missing", missing))
 }

@@ -4,42 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/sqldb"
 )
 
-// TryWrite commits a write, to show that the ledger takes one.
-func (l *Ledger) TryWrite(ctx context.Context) error {
-	// SQLite skips a change that alters nothing, and markBusy does nothing on PostgreSQL.
-	return l.db.Write(ctx, func(tx sqldb.Tx) error { return errors.Join(tx.Do(`UPDATE ledger SET id = id`), l.markBusy(tx)) })
-}
-
 // Survey is a ledger at one moment. It needs no lock, works while masters run, and changes nothing.
 type Survey struct {
 	*sqldb.Snapshot
 	shared bool
-}
-
-// File is the SQLite database, which is not used if Postgres is set.
-func (p Place) File() string { return filepath.Join(p.Dir, "ledger.db") }
-
-// String shows no password.
-func (p Place) String() string {
-	if p.Postgres != "" {
-		return "the ledger in PostgreSQL"
-	}
-	return "the ledger " + p.File()
-}
-
-func (p Place) address() sqldb.Address { return sqldb.Address{Path: p.File(), Postgres: p.Postgres} }
-
-func scripts() fs.FS {
-	all, _ := fs.Sub(migrations, "migrations") // the name is valid
-	return all
 }
 
 // OpenSurvey may fail with sqldb.ErrEmpty or sqldb.ErrNewer.

@@ -34,8 +34,7 @@ func (l *Ledger) Relay(ctx context.Context, r Relayed) (jid job.ID, offers []Off
 			return err
 		}
 		stored, err := loadJob(tx.Reader, jid)
-		var count int64
-		_, countErr := tx.Get(`UPDATE ledger SET releases = releases + 1 RETURNING releases`, nil, &count)
+		count, countErr := countRelease(tx)
 		err = cmp.Or(err, countErr)
 		for _, minion := range r.Minions {
 			added, addErr := addTarget(tx, jid, minion, r.Released, r.DeliverBy, count)
@@ -71,7 +70,7 @@ func (l *Ledger) adopt(tx sqldb.Tx, r Relayed) (job.ID, error) {
 	encoded, err := proto.Marshal(spec)
 	return jid, errors.Join(err,
 		tx.Do(`INSERT INTO jobs (jid, spec, timeout, ttl, origin, changed_at) VALUES ($1, $2, $3, $4, $5, $6)`, jid, encoded, window, ttl, origin, now()),
-		announceJob(tx, spec, r.Minions))
+		announceJob(tx, spec, r.Minions, nil))
 }
 
 // JobCalled returns the id here of a job that an upper ledger names. The error may be ErrNoJob.
@@ -105,7 +104,7 @@ func (l *Ledger) Unreturned(jid job.ID, after int64) (targets []Target, open boo
 	open, err1 := r.Get(`SELECT 1 FROM targets WHERE jid = $1 AND ended_at IS NULL LIMIT 1`, sqldb.Args(jid), new(int))
 	targets, err2 := sqldb.All(r, `SELECT minion, state, retcode, pid, revision FROM targets WHERE jid = $1 AND revision > $2
 		AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.jid = targets.jid AND returns.minion = targets.minion) ORDER BY minion`,
-		sqldb.Args(jid, after), func(t *Target) []any { return []any{&t.Minion, &t.State, &t.Retcode, &t.PID, &t.Revision} })
+		sqldb.Args(jid, after), targetColumns)
 	return targets, open, errors.Join(err1, err2)
 }
 
@@ -119,7 +118,7 @@ type Presence struct {
 
 // Presences lists every minion that can be targeted, and gives a number that changes whenever any grains do.
 func (l *Ledger) Presences() (all []Presence, factsRevision int64, _ error) {
-	_, err1 := l.db.Read().Get(`SELECT revision FROM mine_revision`, nil, &factsRevision)
+	factsRevision, err1 := l.MineRevision()
 	all, err2 := sqldb.All(l.db.Read(), `SELECT id, connected, seen_at FROM minions WHERE `+isTarget, nil,
 		func(p *Presence) []any { return []any{&p.Minion, &p.Connected, millis{&p.SeenAt}} })
 	return all, factsRevision, errors.Join(err1, err2)

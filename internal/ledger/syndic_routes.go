@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/identity"
-	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -191,32 +190,13 @@ func forgetBelow(tx sqldb.Tx, syndic string) error {
 }
 
 // DueBelow returns the offers that wait for the minions below a syndic, oldest job first.
-func (l *Ledger) DueBelow(link Link) (offers []Offer, _ error) {
+func (l *Ledger) DueBelow(link Link) ([]Offer, error) {
 	r := l.db.Read()
 	if err := link.check(r); err != nil {
 		return nil, err
 	}
-	type row struct {
-		jid                       job.ID
-		minion                    string
-		released, deliverBy, seen int64
-	}
-	rows, err := sqldb.All(r, `SELECT jid, minion, released_at, deliver_by, seen_at
+	return readOffers(r, `SELECT jid, minion, released_at, CASE WHEN seen_at > deliver_by THEN seen_at ELSE deliver_by END
 		FROM targets INDEXED BY targets_open JOIN routes USING (minion) JOIN minions ON id = minion JOIN jobs USING (jid)
 		WHERE ended_at IS NULL AND state = 'pending' AND syndic = $1 AND released_at IS NOT NULL AND (deliver_by > $2 OR seen_at > $2)
-			AND coalesce(origin, '') NOT LIKE '/below/%' ORDER BY jid, released_at`,
-		sqldb.Args(link.ID, now()), func(r *row) []any { return []any{&r.jid, &r.minion, &r.released, &r.deliverBy, &r.seen} })
-	var stored storedJob
-	for i, row := range rows {
-		if i == 0 || row.jid != rows[i-1].jid {
-			if stored, err = loadJob(r, row.jid); err != nil {
-				return nil, err
-			}
-		}
-		offers = append(offers, Offer{
-			Job: stored.spec, Minion: row.minion, Later: stored.ttl > 0,
-			Released: time.UnixMilli(row.released), DeliverBy: time.UnixMilli(max(row.deliverBy, row.seen)),
-		})
-	}
-	return offers, err
+			AND coalesce(origin, '') NOT LIKE '/below/%' ORDER BY jid, released_at`, link.ID, now())
 }

@@ -35,20 +35,6 @@ func adoptID(tx sqldb.Tx, jid job.ID) (job.ID, error) {
 	return nextID(tx)
 }
 
-func jidTaken(tx sqldb.Tx, jid job.ID) (bool, error) {
-	return tx.Get(`SELECT 1 FROM jobs WHERE jid = $1`, sqldb.Args(jid), new(int))
-}
-
-func jobByOrigin(r sqldb.Reader, origin string) (jid job.ID, err error) {
-	_, err = r.Get(`SELECT jid FROM jobs WHERE origin = $1`, sqldb.Args(origin), &jid)
-	return jid, err
-}
-
-func announceJob(tx sqldb.Tx, spec *wire.Job, minions []string) error {
-	return addEvent(tx, "salt/job/"+spec.GetJid()+"/new", value.MapOf("jid", spec.GetJid(), "tgt_type", spec.GetTargetType(), "tgt", spec.Tgt(),
-		"user", spec.GetUser(), "fun", spec.Fun(), "arg", spec.Arg(), "minions", minions, "missing", []string{}))
-}
-
 // Hear commits what a syndic says, together with its position. What it says of minions that are not below it
 // is left out. It returns the ids that the syndic was refused, and what batches can send as a consequence.
 func (l *Ledger) Hear(ctx context.Context, link Link, up *wire.Upward, maxMinions int) (refused []string, offers []Offer, err error) {
@@ -165,7 +151,7 @@ func (h *hearing) copyJob(news *wire.JobNews, targets []*wire.TargetNews) (job.I
 		err = cmp.Or(err, addErr)
 	}
 	if isNew && news.GetPublished() {
-		err = cmp.Or(err, announceJob(h.tx, spec, minions))
+		err = cmp.Or(err, announceJob(h.tx, spec, minions, nil))
 	}
 	return jid, err
 }
@@ -195,8 +181,7 @@ func (h *hearing) lose(jid job.ID, relayed bool) error {
 func (h *hearing) target(jid job.ID, news *wire.TargetNews) error {
 	minion, state := news.GetMinion(), news.GetResult().Outcome().State
 	var before job.State
-	awaited, err := h.tx.Get(`SELECT state FROM targets WHERE jid = $1 AND minion = $2 AND released_at IS NOT NULL
-		AND (ended_at IS NULL OR state IN ('undelivered', 'lost'))`, sqldb.Args(jid, minion), &before)
+	awaited, err := h.tx.Get(`SELECT state FROM targets WHERE jid = $1 AND minion = $2 AND `+isAwaited, sqldb.Args(jid, minion), &before)
 	switch {
 	case !awaited:
 		return err

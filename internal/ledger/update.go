@@ -3,34 +3,13 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 )
-
-// jsonColumn scans a column of JSON.
-type jsonColumn struct{ into any }
-
-func (c jsonColumn) Scan(column any) error {
-	if text, ok := column.(string); ok {
-		column = []byte(text)
-	}
-	encoded, _ := column.([]byte)
-	return json.Unmarshal(encoded, c.into)
-}
-
-func toJSON(record any) []byte {
-	encoded, err := json.Marshal(record)
-	if err != nil {
-		panic(fmt.Sprintf("ledger: a %T cannot be stored: %v", record, err))
-	}
-	return encoded
-}
 
 // Rollout loads the state of auto-apply. Only its one writer calls this, so the parts agree.
 func (l *Ledger) Rollout() (*Rollout, error) {

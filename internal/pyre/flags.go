@@ -25,12 +25,8 @@ const (
 
 // ParseFlags reads a number, a name such as "MULTILINE" or "m", or a list of those. None is no flags.
 func ParseFlags(v value.Value) (Flags, error) {
-	items, isList := value.Items(v)
-	if !isList {
-		items = []value.Value{v}
-	}
 	var flags Flags
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		flag, ok := parseFlag(item)
 		if !ok {
 			return 0, fmt.Errorf("Invalid re flag given: %s", value.Str(item))

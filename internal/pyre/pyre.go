@@ -71,6 +71,16 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 	return re, nil
 }
 
+// Covers reports whether pattern is a regular expression that matches all of text. It is for a pattern that may be a glob instead.
+func Covers(pattern, text string) bool {
+	re, err := Compile(pattern, 0)
+	if err != nil {
+		return false
+	}
+	match, _ := re.FullMatch(text) // one that takes too long is no match
+	return match != nil
+}
+
 // String returns the pattern.
 func (re *Regexp) String() string { return re.pattern }
 

@@ -85,11 +85,7 @@ func parse(doc *render.Document, path string) (reactions []reaction, failures er
 		}
 		for function, listed := range functions.Fields() {
 			one := reaction{at, id, function, value.NewMap()}
-			items, isList := value.Items(listed)
-			if !isList && listed != nil {
-				items = []value.Value{listed}
-			}
-			for _, item := range items {
+			for _, item := range value.Listed(listed) {
 				if named, ok := item.(*value.Map); ok {
 					one.args.Update(named)
 				} else {

@@ -119,7 +119,7 @@ func parseForm(text string) (*value.Map, error) {
 	}
 	// A form has only text, so arguments are read as on a command line.
 	if form.Has("arg") {
-		form.Set("arg", value.ListOf(parseWords(argList(form.Get("arg")))...))
+		form.Set("arg", value.ListOf(parseWords(value.Listed(form.Get("arg")))...))
 	}
 	if kwarg, ok := form.Get("kwarg").(value.String); ok {
 		form.Set("kwarg", yaml.ParseArg(string(kwarg)))

@@ -54,7 +54,7 @@ type localFields struct {
 	ExprForm   string      `arg:"expr_form"`
 	Delimiter  string      `arg:"delimiter"`
 	Function   value.Value `arg:"fun,required"`
-	Arg        value.Value `arg:"arg"`
+	Arg        value.Value `arg:"arg"` // a list, or a lone argument, as Jenkins sends one
 	Kwarg      value.Value `arg:"kwarg"`
 	Timeout    float64     `arg:"timeout"`
 	FullReturn bool        `arg:"full_return"`
@@ -124,7 +124,7 @@ func (f *localFields) job() (*wire.Job, error) {
 func (f *localFields) calls() (calls []*wire.Call, _ error) {
 	functions, lists := []value.Value{f.Function}, []value.Value{f.Arg}
 	if compound, ok := f.Function.(*value.List); ok {
-		if functions, lists = compound.Items, argList(f.Arg); len(lists) == 0 {
+		if functions, lists = compound.Items, value.Listed(f.Arg); len(lists) == 0 {
 			lists = make([]value.Value, len(functions))
 		}
 	}
@@ -140,23 +140,13 @@ func (f *localFields) calls() (calls []*wire.Call, _ error) {
 		if name == "" {
 			return nil, errors.New("fun must name a function")
 		}
-		call, err := wire.NewCall(string(name), runner.InlineNames(value.Args{Positional: argList(lists[i]), Named: named}))
+		call, err := wire.NewCall(string(name), runner.InlineNames(value.Args{Positional: value.Listed(lists[i]), Named: named}))
 		if err != nil {
 			return nil, err
 		}
 		calls = append(calls, call)
 	}
 	return calls, nil
-}
-
-// argList takes a lone argument for a list of it, as Jenkins sends one.
-func argList(arg value.Value) []value.Value {
-	if list, ok := arg.(*value.List); ok {
-		return list.Items
-	} else if arg == nil {
-		return nil
-	}
-	return []value.Value{arg}
 }
 
 // parseFlags keeps a form's "false" from counting as true, as any other text does.
@@ -208,7 +198,7 @@ func parseOnMaster(kind string, async bool, fields *value.Map) (command, error) 
 	if err != nil {
 		return nil, err
 	}
-	args := runner.InlineNames(value.Args{Positional: argList(f.Arg), Named: named})
+	args := runner.InlineNames(value.Args{Positional: value.Listed(f.Arg), Named: named})
 	args.Named.Update(f.Others)
 	// Unlike a minion, Salt's master reads positional text as a command line does.
 	args.Positional = parseWords(args.Positional)

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/brine-cm/brine/internal/metrics"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -27,9 +28,9 @@ func (x *exchange) welcome() error {
 func (x *exchange) showStats() error { return x.reply(http.StatusOK, x.traffic.figures()) }
 
 func (x *exchange) showMetrics() error {
-	metrics, err := x.master.GetMetrics(x.guest.ctx, &wire.Done{})
+	figures, err := x.master.GetMetrics(x.guest.ctx, &wire.Done{})
 	if err == nil {
-		x.send(http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", string(metrics.GetText()))
+		x.send(http.StatusOK, metrics.ContentType, string(figures.GetText()))
 	}
 	return err
 }

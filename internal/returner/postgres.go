@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/sqldb"
@@ -125,13 +124,13 @@ func (l layout) connectionFrom(s settings) (string, error) {
 	if s.text("sslcrl", "") != "" {
 		return "", errors.New(l.prefix + ".sslcrl is not supported, and ignoring it would weaken security")
 	}
-	connection, quote := "client_encoding=UTF8 connect_timeout=10", strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+	connection := "client_encoding=UTF8 connect_timeout=10"
 	for _, option := range []struct{ keyword, key, fallback string }{
 		{"host", "host", "salt"}, {"port", "port", "5432"}, {"user", "user", "salt"}, {"password", l.passwordKey, "salt"}, {"dbname", "db", "salt"},
 		{"sslmode", "sslmode", ""}, {"sslcert", "sslcert", ""}, {"sslkey", "sslkey", ""}, {"sslrootcert", "sslrootcert", ""},
 	} {
 		if text := s.text(option.key, option.fallback); text != "" {
-			connection += fmt.Sprintf(" %s='%s'", option.keyword, quote.Replace(text))
+			connection += " " + sqldb.Keyword(option.keyword, text)
 		}
 	}
 	return connection, nil

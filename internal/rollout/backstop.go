@@ -44,7 +44,7 @@ func (s *Step) Backstop(current func() (ledger.View, error)) (launches []Launch,
 		}
 	}
 	view := s.Revision.View
-	if len(launches) > 0 && !s.Progress.Paused && !s.halted() && len(s.queue()) == 0 {
+	if len(launches) > 0 && !s.Progress.Paused && !s.halted() && !s.anyReady() {
 		view, err = current()
 	}
 	for i, launch := range launches {

@@ -121,7 +121,7 @@ func (s *Step) Phase() Phase {
 		return Paused
 	case s.halted():
 		return Halted
-	case s.waveInFlight() || len(s.queue()) > 0:
+	case s.anyReady() || s.waveInFlight():
 		return Rolling
 	}
 	return Idle

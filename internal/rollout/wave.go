@@ -44,10 +44,24 @@ func (s *Step) budget() int {
 	return room
 }
 
-// queue lists who can be sent the revision now: first those that failed before, then those whose work is known.
+// isReady reports whether a minion can be sent the revision now.
+func (s *Step) isReady(minion string, verdict ledger.Verdict) bool {
+	return verdict == ledger.Pending && s.Standings[minion].Flight == nil && s.Connected(minion)
+}
+
+func (s *Step) anyReady() bool {
+	for minion, n := range s.Nominations {
+		if s.isReady(minion, n.Verdict) {
+			return true
+		}
+	}
+	return false
+}
+
+// queue lists who is ready: first those that failed before, then those whose work is known.
 func (s *Step) queue() (queue []ledger.Nomination) {
 	for minion, n := range s.Nominations {
-		if n.Verdict == ledger.Pending && s.Standings[minion].Flight == nil && s.Connected(minion) {
+		if s.isReady(minion, n.Verdict) {
 			queue = append(queue, n)
 		}
 	}
@@ -68,11 +82,12 @@ func (s *Step) queue() (queue []ledger.Nomination) {
 // Only a minion can tell which of its SLS files changed. So the first canary may run anything,
 // and the others only what is proven. One that needs more says so, and is the canary for that.
 func (s *Step) NextWave() (wave []Launch) {
-	if s.Now.Before(s.Progress.Rest) || s.Phase() != Rolling || s.waveInFlight() {
+	// Most passes find nobody ready, and so go through the fleet only once.
+	if s.Now.Before(s.Progress.Rest) || !s.anyReady() || s.Phase() != Rolling || s.waveInFlight() {
 		return nil
 	}
 	queue, tried := s.queue(), s.successes()
-	if len(queue) == 0 {
+	if len(queue) == 0 { // the last one has just disconnected
 		return nil
 	}
 	room := share(cmp.Or(queue[0].Work.Batch, s.Policy.Batch), len(s.Nominations))

@@ -63,11 +63,10 @@ func (s *Services) cached(h decl.Reader, text string) (*cachedJob, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("job %s cannot be read: %w", jid, err)
 	}
-	targets, err := s.Ledger.Targets(jid, 0)
-	if sight := RequesterOf(h.Env).Sight; sight != nil && err == nil {
-		if targets = sight.Targets(spec, targets); len(targets) == 0 {
-			return nil, nil
-		}
+	sight := RequesterOf(h.Env).Sight
+	targets, err := sight.Targets(s.Ledger, spec)
+	if sight != nil && len(targets) == 0 {
+		return nil, err
 	}
 	return &cachedJob{s, spec, targets}, err
 }
@@ -253,7 +252,7 @@ func (s *Services) masterJobs(_ context.Context, h decl.Reader, _ decl.NoArgs) (
 	listing := value.ListOf()
 	for _, j := range jobs {
 		if j.onMaster() {
-			listing.Append(value.MapOf("fun", j.spec.Fun(), "jid", j.spec.GetJid(), "user", j.spec.GetUser(), "fun_args", j.spec.RunnerArg()))
+			listing.Append(ledger.DescribeRun(j.spec))
 		}
 	}
 	return listing, err

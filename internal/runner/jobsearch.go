@@ -75,8 +75,18 @@ func (f jobFilter) admits(spec *wire.Job) bool {
 	return f.Metadata.Len() == 0
 }
 
-// newest returns the latest jobs that are admitted, oldest first. A negative limit is none.
-func (s *Services) newest(h decl.Reader, limit int, since time.Time, admits func(*wire.Job) bool) (specs []*wire.Job, _ error) {
+// newest returns the latest jobs that are admitted and in the requester's sight, oldest first. A negative limit is none.
+func (s *Services) newest(h decl.Reader, limit int, since time.Time, admits func(*wire.Job) bool) ([]*wire.Job, error) {
+	return s.pickNewest(h, limit, since, func(spec *wire.Job) (bool, error) {
+		if !admits(spec) {
+			return false, nil
+		}
+		return RequesterOf(h.Env).Sight.SeesJob(s.Ledger, spec)
+	})
+}
+
+// pickNewest leaves the requester's sight to pick.
+func (s *Services) pickNewest(h decl.Reader, limit int, since time.Time, pick func(*wire.Job) (bool, error)) (specs []*wire.Job, _ error) {
 	for listed, err := range s.Ledger.NewestJobs() {
 		if err != nil {
 			return nil, err
@@ -86,26 +96,14 @@ func (s *Services) newest(h decl.Reader, limit int, since time.Time, admits func
 		}
 		if listed.Fault != nil {
 			h.Log.Warn(fmt.Sprintf("job %s cannot be read: %v", listed.JID, listed.Fault))
-		} else if !admits(listed.Spec) {
-			continue
-		} else if seen, err := s.inSight(h, listed.Spec); err != nil {
+		} else if picked, err := pick(listed.Spec); err != nil {
 			return nil, err
-		} else if seen {
+		} else if picked {
 			specs = append(specs, listed.Spec)
 		}
 	}
 	slices.Reverse(specs)
 	return specs, nil
-}
-
-// inSight reports whether the requester may see any target of a job.
-func (s *Services) inSight(h decl.Reader, spec *wire.Job) (bool, error) {
-	sight := RequesterOf(h.Env).Sight
-	if sight == nil || sight.Everyone && !runsOnMaster(spec) {
-		return true, nil
-	}
-	j, err := s.cached(h, spec.GetJid())
-	return j != nil, err
 }
 
 type listJobsArgs struct {

@@ -21,32 +21,18 @@ type recentArgs struct {
 }
 
 func (s *Services) recentJobs(_ context.Context, h decl.Reader, a recentArgs) (*value.List, error) {
-	specs, err := s.newest(h, max(0, a.Count), time.Time{}, jobFilter{}.admits)
+	tallies := map[*wire.Job]map[job.State]int{}
+	specs, err := s.pickNewest(h, max(0, a.Count), time.Time{}, func(spec *wire.Job) (_ bool, err error) {
+		tallies[spec], err = RequesterOf(h.Env).Sight.Tally(s.Ledger, spec)
+		return len(tallies[spec]) > 0, err
+	})
 	listing := value.ListOf()
 	for _, spec := range specs {
-		tally, err := s.tally(h, spec)
-		if err != nil {
-			return nil, err
-		}
 		entry := headline(spec)
-		entry.Set("counts", job.Counts(tally))
+		entry.Set("counts", job.Counts(tallies[spec]))
 		listing.Append(entry)
 	}
 	return listing, err
-}
-
-// tally counts, by state, the targets that the requester may see.
-func (s *Services) tally(h decl.Reader, spec *wire.Job) (map[job.State]int, error) {
-	sight := RequesterOf(h.Env).Sight
-	if sight == nil || sight.Everyone {
-		return s.Ledger.Tally(job.ID(spec.GetJid()))
-	}
-	targets, err := s.Ledger.Targets(job.ID(spec.GetJid()), 0)
-	counts := map[job.State]int{}
-	for _, target := range sight.Targets(spec, targets) {
-		counts[target.State]++
-	}
-	return counts, err
 }
 
 func (s *Services) jobStates(_ context.Context, h decl.Reader, a jidArgs) (*value.Map, error) {

@@ -155,6 +155,6 @@ func (s *Services) present(_ context.Context, _ decl.Reader, a presenceArgs) (va
 }
 
 func (s *Services) absent(_ context.Context, _ decl.Reader, a presenceArgs) ([]string, error) {
-	accepted, err := s.resolve(value.String("*"), "glob")
+	accepted, err := s.Ledger.Accepted()
 	return slices.DeleteFunc(accepted, func(minion string) bool { return a.excludes(minion) || s.Dispatcher.Connected(minion) }), err
 }

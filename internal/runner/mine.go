@@ -39,7 +39,11 @@ func (s *Services) mineModule() decl.Module {
 				if a.Name == "" {
 					return false, errors.New("clear_mine_func_flag must name an entry")
 				}
-				return true, s.clearMine(ctx, a.targetArgs, a.Name)
+				minions, err := s.resolve(a.Target, a.TargetType)
+				if err != nil {
+					return false, err
+				}
+				return true, s.Ledger.ClearMine(ctx, minions, a.Name)
 			},
 		},
 	}}
@@ -82,12 +86,4 @@ func (s *Services) listMine(_ context.Context, _ decl.Reader, a targetArgs) (*va
 		all.Set(minion, entries)
 	}
 	return all, nil
-}
-
-func (s *Services) clearMine(ctx context.Context, a targetArgs, name string) error {
-	minions, err := s.resolve(a.Target, a.TargetType)
-	if err != nil {
-		return err
-	}
-	return s.Ledger.ClearMine(ctx, minions, name)
 }

@@ -41,8 +41,8 @@ func (s *Services) pillarModule() decl.Module {
 
 // grainsOf gives a minion that is not known only a name.
 func (s *Services) grainsOf(id string) (*value.Map, error) {
-	minion, err := s.Roster.Minion(id)
-	return cmp.Or(minion.Grains, value.MapOf("fqdn", id)), err
+	grains, err := s.Roster.Grains(id)
+	return cmp.Or(grains, value.MapOf("fqdn", id)), err
 }
 
 func (s *Services) showPillar(ctx context.Context, _ decl.Reader, a showPillarArgs) (result decl.Result, _ error) {
@@ -60,7 +60,7 @@ func (s *Services) showPillar(ctx context.Context, _ decl.Reader, a showPillarAr
 
 func (s *Services) showTop(ctx context.Context, _ decl.Reader, a showTopArgs) (*value.Map, error) {
 	if a.Minion == "" {
-		accepted, err := s.resolve(value.String("*"), "glob")
+		accepted, err := s.Ledger.Accepted()
 		if err != nil {
 			return nil, err
 		}

@@ -23,12 +23,6 @@ import (
 	"github.com/brine-cm/brine/internal/wire"
 )
 
-const (
-	// maxRunning bounds the jobs that run on the master at once. Others wait in the ledger.
-	maxRunning = 1000
-	retryDelay = time.Second
-)
-
 // Runners runs the master's own jobs.
 type Runners struct {
 	*Services
@@ -129,10 +123,20 @@ func (r *Runners) Start(ctx context.Context, spec *wire.Job, async bool, origin 
 	if returnsPrivateKey(f) && !async && origin == "" {
 		return r.startAndWait(ctx, order)
 	}
-	if _, err := r.Ledger.Submit(ctx, order); err != nil {
-		return nil, fmt.Errorf("the job was not started, because the ledger could not store it: %w", err)
+	if err := r.commit(ctx, order); err != nil {
+		return nil, err
 	}
 	return &wire.RunReply{Jid: spec.GetJid()}, nil
+}
+
+func (r *Runners) commit(ctx context.Context, order ledger.Order) error {
+	_, err := r.Ledger.Submit(ctx, order)
+	if errors.Is(err, sqldb.ErrInDoubt) {
+		return fmt.Errorf("look for the job %s before you start it again: %w", order.Job.GetJid(), err)
+	} else if err != nil {
+		return fmt.Errorf("the job was not started, because the ledger could not store it: %w", err)
+	}
+	return nil
 }
 
 // warnings passes a Query's warnings to whoever asked.
@@ -184,87 +188,18 @@ func (r *Runners) invoke(ctx context.Context, spec *wire.Job, log *slog.Logger) 
 	return env.Call(ctx, decl.FromCommandLine, function, args)
 }
 
-// Run starts this master's pending jobs until ctx ends. It also takes up those that another master left running.
-func (r *Runners) Run(ctx context.Context) error {
-	var running sync.WaitGroup
-	defer running.Wait()
-	active, ended := map[job.ID]bool{}, make(chan job.ID)
-	for ctx.Err() == nil {
-		changed := r.Ledger.Changed()
-		runs, err := r.Ledger.OwnRuns()
-		for _, run := range runs {
-			resumed := run.State == job.Running
-			if active[run.JID] || !resumed && len(active) >= maxRunning {
-				continue
-			}
-			if !resumed {
-				if err = r.Ledger.StartRun(ctx, run.JID); err != nil {
-					break
-				}
-			}
-			active[run.JID] = true
-			running.Go(func() {
-				r.perform(ctx, run.JID, resumed)
-				select {
-				case ended <- run.JID:
-				case <-ctx.Done():
-				}
-			})
-		}
-		if err != nil {
-			r.Pause(ctx, "cannot start the master's jobs", err)
-			continue
-		}
-		select {
-		case jid := <-ended:
-			delete(active, jid)
-		case <-changed:
-		case <-ctx.Done():
-		}
+// Call serves decl.Runners. The function runs as a part of its caller, and not as a job of its own.
+func (r *Runners) Call(ctx context.Context, function string, args value.Args) (decl.Result, error) {
+	f, err := r.Find(function)
+	if err != nil {
+		return decl.Result{}, err
 	}
-	return nil
-}
-
-// perform leaves a job open if the master is stopping, so that the next master treats it as after a crash.
-func (r *Runners) perform(ctx context.Context, jid job.ID, resumed bool) {
-	var spec *wire.Job
-	err := sqldb.Outlast(ctx, func() (err error) {
-		spec, err = r.Ledger.Job(jid)
-		return err
-	})
-	var result *wire.Result
-	if err != nil || len(spec.GetCalls()) != 1 {
-		r.Log.Error("cannot read one of the master's jobs", "jid", jid, "error", err)
-		spec, result = &wire.Job{Jid: string(jid)}, wire.Ended(job.Failed, "The job cannot be read.")
-	} else if f, err := r.Find(spec.GetCalls()[0].GetFunction()); resumed && (err != nil || f.Writes && !f.Resumable) {
-		result = wire.Ended(job.Interrupted, "The job was interrupted: the master stopped while it ran. It is not run again.")
-	} else if err == nil && returnsPrivateKey(f) {
-		result = r.callForCaller(ctx, spec)
-	} else {
-		result = r.call(ctx, spec, r.Log.With("jid", jid), r.Config.Secrets)
+	if f.Resumable {
+		return decl.Result{}, fmt.Errorf("%s needs a job of its own; start it from a reactor, or with the state salt.runner", f.Name)
 	}
-	_ = r.Persist(ctx, "cannot store a job's result", func() error { return r.Ledger.FinishRun(ctx, spec, result) })
-}
-
-// Persist tries a write until it succeeds or ctx ends, so that a full disk delays work and loses none.
-func (s *Services) Persist(ctx context.Context, what string, write func() error) error {
-	for ctx.Err() == nil {
-		err := write()
-		if err == nil {
-			return nil
-		}
-		s.Pause(ctx, what, err)
+	spec, err := r.NewJob(Requester{User: r.Config.User}, function, args)
+	if err != nil {
+		return decl.Result{}, err
 	}
-	return ctx.Err()
-}
-
-// Pause logs a fault that will be tried again, and waits a moment.
-func (s *Services) Pause(ctx context.Context, what string, err error) {
-	if ctx.Err() == nil && !errors.Is(err, sqldb.ErrUnavailable) { // the lease's renewal logs an outage, once
-		s.Log.Error(what+", and will try again", "error", err)
-	}
-	select {
-	case <-time.After(retryDelay):
-	case <-ctx.Done():
-	}
+	return r.invoke(ctx, spec, r.Log)
 }

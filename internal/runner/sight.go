@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -39,9 +40,40 @@ func (s *Sight) SeesTarget(spec *wire.Job, minion string) bool {
 	return s.Sees(minion)
 }
 
-// Targets drops the targets that the guest may not see. A job without any is not theirs to know of.
-func (s *Sight) Targets(spec *wire.Job, targets []ledger.Target) []ledger.Target {
-	return slices.DeleteFunc(targets, func(t ledger.Target) bool { return !s.SeesTarget(spec, t.Minion) })
+// seesAllOf saves reading a job's targets, which may be the whole fleet.
+func (s *Sight) seesAllOf(spec *wire.Job) bool { return s == nil || s.Everyone && !runsOnMaster(spec) }
+
+// SeesJob reports whether the guest may see any target of a job. Otherwise it is not theirs to know of.
+func (s *Sight) SeesJob(book *ledger.Ledger, spec *wire.Job) (bool, error) {
+	if s.seesAllOf(spec) {
+		return true, nil
+	}
+	targets, err := s.Targets(book, spec)
+	return len(targets) > 0, err
+}
+
+// Targets returns those of a job that the guest may see.
+func (s *Sight) Targets(book *ledger.Ledger, spec *wire.Job) ([]ledger.Target, error) {
+	targets, err := book.Targets(job.ID(spec.GetJid()), 0)
+	return slices.DeleteFunc(targets, func(t ledger.Target) bool { return !s.SeesTarget(spec, t.Minion) }), err
+}
+
+// Tally counts Targets by state.
+func (s *Sight) Tally(book *ledger.Ledger, spec *wire.Job) (map[job.State]int, error) {
+	if s.seesAllOf(spec) {
+		return book.Tally(job.ID(spec.GetJid()))
+	}
+	targets, err := s.Targets(book, spec)
+	return TallyOf(targets), err
+}
+
+// TallyOf counts targets by state.
+func TallyOf(targets []ledger.Target) map[job.State]int {
+	tally := map[job.State]int{}
+	for _, t := range targets {
+		tally[t.State]++
+	}
+	return tally
 }
 
 type sightKey struct{}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -44,12 +45,10 @@ func (s *Services) testModule() decl.Module {
 		&decl.Action[sleepArgs, bool]{
 			Name: "test.sleep", Doc: "Sleep, then return True.",
 			Run: func(ctx context.Context, _ decl.Writer, a sleepArgs) (bool, error) {
-				select {
-				case <-time.After(time.Duration(a.Seconds * float64(time.Second))):
-					return true, nil
-				case <-ctx.Done():
+				if !pause.For(ctx, time.Duration(a.Seconds*float64(time.Second))) {
 					return false, ctx.Err()
 				}
+				return true, nil
 			},
 		},
 		&decl.Action[decl.NoArgs, string]{

@@ -23,6 +23,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -106,13 +107,13 @@ func (m *minion) keepOpen(ctx context.Context) {
 		if status.Code(err) == codes.Unavailable {
 			m.awaitMaster(ctx)
 		} else {
-			sleep(ctx, acceptanceWait/2+rand.N(acceptanceWait/2))
+			pause.For(ctx, acceptanceWait/2+rand.N(acceptanceWait/2))
 		}
 	}
 }
 
 func (m *minion) awaitMaster(ctx context.Context) {
-	sleep(ctx, rand.N(firstDelay))
+	pause.For(ctx, rand.N(firstDelay))
 	for state := m.conn.GetState(); state != connectivity.Ready; state = m.conn.GetState() {
 		if m.conn.Connect(); state == connectivity.Shutdown || !m.conn.WaitForStateChange(ctx, state) {
 			return
@@ -211,7 +212,7 @@ func (m *minion) report(jid string) {
 		session := m.session
 		m.swarm.tasks.Go(func() {
 			for m.upload(session, r) != nil {
-				if !sleep(session, firstDelay) {
+				if !pause.For(session, firstDelay) {
 					return // the next session reports it again
 				}
 			}

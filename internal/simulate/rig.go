@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/localfleet"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/sqldb"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
@@ -115,7 +116,7 @@ func (r *Rig) Connect(ctx context.Context) error {
 		if ids, _ := value.Items(wire.Readable(reply.GetResult().GetValue())); err != nil || len(ids) == len(r.Swarm.minions) {
 			return client.Explain(err)
 		}
-		sleep(ctx, 50*time.Millisecond)
+		pause.For(ctx, 50*time.Millisecond)
 	}
 	return err
 }

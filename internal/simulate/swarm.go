@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -123,19 +124,9 @@ func (s *Swarm) Await(ctx context.Context) error { return s.awaitGreetings(ctx, 
 // awaitGreetings also waits for a total of sessions begun, as a minion may not have noticed yet that its last one has ended.
 func (s *Swarm) awaitGreetings(ctx context.Context, total int64) error {
 	for s.greetings.Load() < total || int(s.connected.Load()) < len(s.minions) {
-		if !sleep(ctx, pollInterval) {
+		if !pause.For(ctx, pollInterval) {
 			return fmt.Errorf("%w; %s", context.Cause(ctx), s.Status())
 		}
 	}
 	return nil
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

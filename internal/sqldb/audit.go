@@ -55,7 +55,7 @@ func OpenSQLiteAudit(path string, names AuditNames) (*AuditTable, error) {
 		return nil, err
 	}
 	options := url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(5000)"}}
-	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+	pool, err := openFile(path, options)
 	if err != nil {
 		return nil, err
 	}

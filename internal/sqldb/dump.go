@@ -7,80 +7,15 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"net/url"
-	"os"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
-
-// ErrEmpty says that no migration has been applied to a database, or that its file is not there.
-var ErrEmpty = errors.New("it has not been created")
-
-// Address names a database: PostgreSQL's if that is set, or else the SQLite file.
-type Address struct{ Path, Postgres string }
 
 // Source is a whole database's content. A cell is nil, a bool, an int64, a float64, a string or a []byte.
 type Source interface {
 	Tables() []Table
 	Rows(Table) iter.Seq2[[]any, error]
-}
-
-// session is one connection for one long transaction, which closing it undoes.
-type session struct {
-	Tx
-	ctx    context.Context
-	pool   *sql.DB
-	conn   *sql.Conn
-	shared bool
-}
-
-// connect creates and migrates nothing.
-func connect(ctx context.Context, at Address) (s *session, err error) {
-	s = &session{ctx: ctx, shared: at.Postgres != ""}
-	var e engine = sqlite{}
-	if s.shared {
-		settings, err := pgx.ParseConfig(at.Postgres)
-		if err != nil {
-			return nil, errors.New("the connection string is not valid, or names a file that cannot be read")
-		}
-		if settings.ConnectTimeout == 0 {
-			settings.ConnectTimeout = connectTimeout
-		}
-		settings.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-		e, s.pool = &postgres{}, stdlib.OpenDB(*settings)
-	} else if _, err := os.Stat(at.Path); errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrEmpty
-	} else {
-		// Also a reader opens it for writing, because only then does SQLite tidy its other files away afterwards.
-		options := url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "foreign_keys(ON)"}}
-		if s.pool, err = sql.Open("sqlite", (&url.URL{Scheme: "file", Path: at.Path, RawQuery: options.Encode()}).String()); err != nil {
-			return nil, err
-		}
-	}
-	if s.conn, err = s.pool.Conn(ctx); err != nil {
-		s.pool.Close()
-		return nil, e.explain(err)
-	}
-	s.statements = &statements{engine: e, on: s.conn}
-	return s, nil
-}
-
-// Close ends the transaction.
-func (s *session) Close() {
-	(&writer{conn: s.conn, tx: s.Tx}).disconnect()
-	s.pool.Close()
-}
-
-// long runs a statement that may take as long as the tables are large.
-func (s *session) long(statement string) error {
-	if _, err := s.conn.ExecContext(s.ctx, statement); err != nil {
-		return s.statements.explain(err)
-	}
-	return nil
 }
 
 // Snapshot is a database at one moment. It holds up no writer.
@@ -136,9 +71,6 @@ func (s *Snapshot) describe(migrations fs.FS) error {
 	}
 	return err
 }
-
-// untimed lifts limits that a server may have set for short transactions.
-const untimed = `SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0`
 
 // Tables serves Source.
 func (s *Snapshot) Tables() []Table { return s.tables }

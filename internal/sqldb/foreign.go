@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,11 @@ const maxForeignResult = 64 << 20
 
 // Foreign is a connection to somebody else's PostgreSQL database.
 type Foreign struct{ conn *pgconn.PgConn }
+
+// Keyword writes one setting of a keyword string.
+func Keyword(name, text string) string {
+	return name + "='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
+}
 
 // ConnectPostgres takes a URL or a keyword string, as psql does. No error shows it.
 func ConnectPostgres(ctx context.Context, connection string) (*Foreign, error) {
@@ -36,13 +42,17 @@ func ConnectPostgres(ctx context.Context, connection string) (*Foreign, error) {
 // Close ends the connection.
 func (f *Foreign) Close(ctx context.Context) { _ = f.conn.Close(ctx) } // it only read
 
+func bind(params []string) [][]byte {
+	bound := make([][]byte, len(params))
+	for i, param := range params {
+		bound[i] = []byte(param)
+	}
+	return bound
+}
+
 // Query runs one statement with bound parameters. A type that Python's values lack becomes text.
 func (f *Foreign) Query(ctx context.Context, query string, params ...string) (columns []string, rows [][]value.Value, _ error) {
-	var bound [][]byte
-	for _, param := range params {
-		bound = append(bound, []byte(param))
-	}
-	result := f.conn.ExecParams(ctx, query, bound, nil, nil, nil)
+	result := f.conn.ExecParams(ctx, query, bind(params), nil, nil, nil)
 	for _, field := range result.FieldDescriptions() {
 		columns = append(columns, field.Name)
 	}
@@ -106,4 +116,21 @@ func arrayValue(types *pgtype.Map, elementOID uint32, cell []byte) (value.Value,
 		}
 	}
 	return value.ListOf(items...), nil
+}
+
+// Insert runs a statement once for each row of bound parameters, all in one transaction.
+func (f *Foreign) Insert(ctx context.Context, statement string, rows ...[]string) error {
+	batch := &pgconn.Batch{}
+	for _, row := range rows {
+		batch.ExecParams(statement, bind(row), nil, nil, nil)
+	}
+	return f.conn.ExecBatch(ctx, batch).Close()
+}
+
+// IsBadRow reports whether PostgreSQL objects to the values themselves, so that sending them again cannot help.
+func IsBadRow(err error) bool {
+	const dataException, programLimitExceeded, checkViolation, uniqueViolation = "22", "54", "23514", "23505"
+	fault, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc([]string{dataException, programLimitExceeded, checkViolation, uniqueViolation},
+		func(code string) bool { return strings.HasPrefix(fault.Code, code) })
 }

@@ -3,17 +3,11 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
-	"testing/fstest"
 
 	"github.com/pressly/goose/v3"
 )
-
-// ErrNewer says that data comes from a newer release.
-var ErrNewer = errors.New("upgrade Brine")
 
 // Table describes a table of either database. Its JSON names are a stored format.
 type Table struct {
@@ -24,23 +18,6 @@ type Table struct {
 	Counter int64  `json:"counter,omitempty"`
 	// Seeded says that a migration puts rows into it.
 	Seeded bool `json:"-"`
-}
-
-// Until returns the migrations up to a format, and the newest format of all.
-func Until(migrations fs.FS, format int64) (_ fs.FS, newest int64, _ error) {
-	names, err := fs.Glob(migrations, "*.sql")
-	kept := fstest.MapFS{}
-	for _, name := range names {
-		number, err1 := goose.NumericComponent(name)
-		script, err2 := fs.ReadFile(migrations, name)
-		if newest, err = max(newest, number), errors.Join(err, err1, err2); number <= format {
-			kept[name] = &fstest.MapFile{Data: script}
-		}
-	}
-	if err == nil && format > newest {
-		err = fmt.Errorf("its format is %d, and this release reads up to %d; %w", format, newest, ErrNewer)
-	}
-	return kept, newest, err
 }
 
 // Schema lists the tables that migrations make, each after those that it refers to. It learns

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -24,7 +23,7 @@ func Open(ctx context.Context, path string, migrations fs.FS) (*DB, error) {
 	}
 	file.Close()
 	options := url.Values{"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)"}}
-	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+	pool, err := openFile(path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -35,9 +34,13 @@ func Open(ctx context.Context, path string, migrations fs.FS) (*DB, error) {
 	return start(pool, sqlite{}), nil
 }
 
+func openFile(path string, options url.Values) (*sql.DB, error) {
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
+}
+
 type sqlite struct{}
 
-func (sqlite) translate(query string) string        { return strings.ReplaceAll(query, "greatest(", "max(") }
+func (sqlite) translate(query string) string        { return query }
 func (sqlite) arguments(args []any) []any           { return args }
 func (sqlite) bound() (context.Context, func())     { return context.Background(), func() {} }
 func (sqlite) explain(err error) error              { return err }

@@ -20,6 +20,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/minion"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -126,9 +127,7 @@ func (d *Daemon) dial(ctx context.Context) (*client.Client, error) {
 		if first {
 			d.log.Warn("waiting for the syndic's own master", "reason", err)
 		}
-		select {
-		case <-time.After(localRetry):
-		case <-ctx.Done():
+		if !pause.For(ctx, localRetry) {
 			return nil, ctx.Err()
 		}
 	}

@@ -79,19 +79,6 @@ func isPermitted(c *call) (value.Value, error) {
 
 // matchesSomehow reports whether pattern equals v, or matches all of it as a glob or a regular expression.
 func matchesSomehow(v, pattern value.Value) bool {
-	if value.Equal(v, pattern) {
-		return true
-	}
-	if !isText(v) || !isText(pattern) {
-		return false
-	}
-	if glob.Match(value.Str(pattern), value.Str(v)) {
-		return true
-	}
-	re, err := pyre.Compile(value.Str(pattern), 0)
-	if err != nil {
-		return false // a glob need not be a regular expression too
-	}
-	match, _ := re.FullMatch(value.Str(v))
-	return match != nil
+	return value.Equal(v, pattern) ||
+		isText(v) && isText(pattern) && (glob.Match(value.Str(pattern), value.Str(v)) || pyre.Covers(value.Str(pattern), value.Str(v)))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/returner"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -71,7 +72,7 @@ func (f *feed) run(ctx context.Context) {
 		if err != nil || time.Since(f.used) >= idleAfter {
 			f.close()
 		}
-		pause(ctx, wait, changed)
+		pause.Until(ctx, changed, wait)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/returner"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -96,15 +97,7 @@ func insist(ctx context.Context, log *slog.Logger, try func() error) {
 		} else if failures == 0 {
 			log.Error("cannot reach the returners' cursors; trying again", "error", err)
 		}
-		pause(ctx, returner.Backoff(failures), nil)
-	}
-}
-
-func pause(ctx context.Context, limit time.Duration, early <-chan struct{}) {
-	select {
-	case <-ctx.Done():
-	case <-early:
-	case <-time.After(limit):
+		pause.For(ctx, returner.Backoff(failures))
 	}
 }
 

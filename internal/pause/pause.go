@@ -1,0 +1,21 @@
+// Package pause sleeps without outlasting a context.
+package pause
+
+import (
+	"context"
+	"time"
+)
+
+// For reports whether the time passed before ctx ended.
+func For(ctx context.Context, d time.Duration) bool { return Until(ctx, nil, d) }
+
+// Until is For, but also returns true as soon as early can be read from.
+func Until(ctx context.Context, early <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-time.After(limit):
+	case <-early:
+	case <-ctx.Done():
+		return false
+	}
+	return true
+}
