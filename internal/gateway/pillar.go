@@ -27,16 +27,13 @@ func (g *gateway) GetPillar(ctx context.Context, r *wire.PillarRequest) (*wire.P
 		return nil, fmt.Errorf("the pillar argument cannot be used: %w", err)
 	}
 	request := decl.PillarRequest{SaltEnv: r.GetSaltenv(), PillarEnv: r.GetPillarenv(), Override: override}
-	// Jobs, allow_tgt and access rules pick minions by the pillar that is kept, so a minion must not choose it.
-	if r.GetRefresh() && (override.Len() > 0 || r.GetJid() != "" || r.GetScheduled()) {
-		return nil, errors.New("a refresh takes the pillar as it is now, with nothing merged over it")
-	}
 	snapshot, err := g.pillarSnapshot(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	pillar, err := g.Roster.ServePillar(ctx, snapshot, peer.ID, grains, request)
-	if err == nil && r.GetRefresh() {
+	// Jobs, allow_tgt and access rules pick minions by the pillar that is kept, so it is never one that the minion has shaped.
+	if err == nil && r.GetRefresh() && override.Len() == 0 && r.GetJid() == "" && !r.GetScheduled() {
 		err = g.Roster.Remember(ctx, peer, packedGrains, pillar)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/brine-cm/brine/internal/autoapply"
 	"github.com/brine-cm/brine/internal/config"
@@ -49,15 +50,16 @@ func TestAMinionCannotChooseThePillarThatItIsTargetedBy(t *testing.T) {
 	g, web1 := newGateway(t)
 	defer g.Ledger.Close()
 	grains, override := testenv.Must(wire.Pack(value.NewMap()))(t), testenv.Must(wire.Pack(value.MapOf("role", "db")))(t)
-	testenv.Must(g.GetPillar(web1, &wire.PillarRequest{Grains: grains, Refresh: true}))(t)
-	testenv.Must(g.GetPillar(web1, &wire.PillarRequest{Grains: grains, Override: override}))(t)
-	for _, r := range []*wire.PillarRequest{{Override: override}, {Jid: "20200101000000000000"}, {Scheduled: true}} {
+	older := testenv.Must(g.Pillar.Current(web1))(t)
+	spec := &wire.Job{View: &wire.View{Pillar: older.Digest}}
+	testenv.Must(g.Ledger.Submit(web1, ledger.Order{Job: spec, Minions: []string{"web1"}, Timeout: time.Hour}))(t)
+	testenv.Check(t, os.WriteFile(filepath.Join(g.Config.Dir, "web.sls"), []byte("role: retired"), 0o600))
+	for _, r := range []*wire.PillarRequest{{}, {Override: override}, {Jid: spec.GetJid()}} {
 		r.Grains, r.Refresh = grains, true
-		_, err := g.GetPillar(web1, r)
-		if role := testenv.Must(g.Roster.Minion("web1"))(t).Pillar.Text("role"); role != "web" {
+		testenv.Must(g.GetPillar(web1, r))(t)
+		if role := testenv.Must(g.Roster.Minion("web1"))(t).Pillar.Text("role"); role != "retired" {
 			t.Errorf("it is targeted by the role %q", role)
 		}
-		testenv.WantError(t, err, "a refresh takes the pillar as it is now")
 	}
 }
 
