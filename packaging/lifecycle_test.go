@@ -16,6 +16,8 @@ type format struct {
 	// brine and salt match the packages' files.
 	brine, salt    string
 	install, purge string
+	// settings lists the files that an upgrade does not replace once they are edited.
+	settings string
 }
 
 func deb() format {
@@ -23,6 +25,7 @@ func deb() format {
 		prepare: "rm -rf /var/lib/apt/lists/* /var/lib/man-db/auto-update", // reading them takes seconds
 		brine:   "brine_*.deb", salt: "brine-salt_*.deb",
 		install: "apt-get install -y ", purge: "apt-get purge -y ",
+		settings: "cat /var/lib/dpkg/info/brine.conffiles",
 	}
 }
 
@@ -36,6 +39,7 @@ func rpm() format {
 		minion: "grains: {os_family: RedHat}",
 		brine:  "brine-[0-9]*.rpm", salt: "brine-salt-*.rpm",
 		install: "rpm -U ", purge: "rpm -e ",
+		settings: `rpm -q --qf "[%{FILEFLAGS:fflags} %{FILENAMES}\n]" brine | sed -n "s/^cn //p"`,
 	}
 }
 
@@ -60,6 +64,7 @@ func lifecycle(sh shell, f format) {
 	sh.run(f.install + "$old/" + f.brine)
 	sh.equals(daemons+";"+enabled, "")
 	sh.prints("brine version", "brine "+version.Brine+" ")
+	sh.equals(f.settings, "/etc/brine/master\n/etc/brine/minion")
 
 	sh.run(`mkdir /srv/salt; cp $new/` + f.brine + ` /srv/salt; package=$(ls /srv/salt)
 		echo "{/etc/motd.test: {file.managed: [contents: hello]}}" >/srv/salt/motd.sls
