@@ -23,12 +23,9 @@ type policy struct {
 }
 
 // Disabled returns what DisabledGrain lists.
-func Disabled(ctx context.Context, env *decl.Env) (names []string, _ error) {
+func Disabled(ctx context.Context, env *decl.Env) ([]string, error) {
 	grains, err := env.Grains(ctx)
-	for _, name := range value.Listed(grains.Get(DisabledGrain)) {
-		names = append(names, value.Str(name))
-	}
-	return names, err
+	return value.Texts(grains.Get(DisabledGrain)), err
 }
 
 func loadPolicy(ctx context.Context, env *decl.Env) (p policy, err error) {

@@ -105,12 +105,3 @@ func hasArgument(args []argument, name string) bool {
 
 // isPrivate reports whether a key is Salt's own, or one that a tree hides from the compiler.
 func isPrivate(key string) bool { return strings.HasPrefix(key, "__") }
-
-// appendTo adds items to the list under a key of m, which it starts if need be.
-func appendTo(m *value.Map, key string, items ...value.Value) {
-	if list, ok := m.Get(key).(*value.List); ok {
-		list.Append(items...)
-	} else {
-		m.Set(key, value.ListOf(slices.Clone(items)...))
-	}
-}

@@ -136,10 +136,10 @@ func explain(err error, src render.Source, chain *inclusion) error {
 func (l *loader) add(f *file) {
 	h := l.high
 	for _, b := range f.extends {
-		appendTo(h.Data, "__extend__", value.MapOf(b.id, b.body))
+		h.Data.AppendTo("__extend__", value.MapOf(b.id, b.body))
 	}
 	if f.exclude != nil {
-		appendTo(h.Data, "__exclude__", f.exclude.Items...)
+		h.Data.AppendTo("__exclude__", f.exclude.Items...)
 	}
 	h.extends, h.excludes = append(h.extends, f.extends...), append(h.excludes, f.exclusions...)
 	for _, b := range f.blocks {
@@ -164,7 +164,7 @@ func (l *loader) number(blocks []*block) {
 		for _, d := range b.declarations {
 			if !d.has("order") {
 				d.args = append(d.args, argument{"order", value.Int(l.order), d.at})
-				appendTo(b.body, d.module, value.MapOf("order", l.order))
+				b.body.AppendTo(d.module, value.MapOf("order", l.order))
 				l.order++
 			}
 		}

@@ -42,13 +42,15 @@ func isForward(name string) bool {
 	return Kind(name) == Listen || slices.Contains(kinds[:], Kind(name))
 }
 
+// otherRequisites lists the requisites that are not forward.
+func otherRequisites() [8]string {
+	return [...]string{"require_in", "watch_in", "prereq_in", "onfail_in", "onchanges_in", "listen_in", "use", "use_in"}
+}
+
 // IsRequisite reports whether an argument names other states.
 func IsRequisite(name string) bool {
-	switch name {
-	case "require_in", "watch_in", "prereq_in", "onfail_in", "onchanges_in", "listen_in", "use", "use_in":
-		return true
-	}
-	return isForward(name)
+	others := otherRequisites()
+	return slices.Contains(others[:], name) || isForward(name)
 }
 
 // A Reference names states: by module and ID or name, by "id" for any module, or by "sls".

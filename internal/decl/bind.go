@@ -13,6 +13,15 @@ import (
 // Parser is an argument type that reads itself. Parse is not called for None.
 type Parser interface{ Parse(value.Value) error }
 
+// Names is an argument that is given as a list, or as one text with commas.
+type Names []string
+
+// Parse implements Parser.
+func (n *Names) Parse(v value.Value) error {
+	*n = value.CommaList(v)
+	return nil
+}
+
 // Opt is an argument whose absence, None and zero value all differ.
 type Opt[T any] struct {
 	Value T
@@ -175,10 +184,7 @@ func convertNumber(field reflect.Value, v value.Value) error {
 }
 
 func convertList(field reflect.Value, v value.Value) error {
-	items, ok := value.Items(v)
-	if !ok {
-		items = []value.Value{v}
-	}
+	items := value.Listed(v)
 	field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
 	for i, item := range items {
 		if err := convert(field.Index(i), item); err != nil {

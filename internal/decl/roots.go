@@ -1,6 +1,7 @@
 package decl
 
 import (
+	"cmp"
 	"context"
 	"io"
 )
@@ -38,10 +39,7 @@ type Roots struct {
 
 // Roots returns the files of an environment, or of the job's default one if saltenv is "".
 func (e *Env) Roots(saltenv string) Roots {
-	if saltenv == "" {
-		saltenv = e.SaltEnv
-	}
-	return Roots{e.Files, e.Reads, saltenv}
+	return Roots{e.Files, e.Reads, cmp.Or(saltenv, e.SaltEnv)}
 }
 
 // SaltEnvs lists the environments, base first.

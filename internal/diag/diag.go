@@ -13,6 +13,15 @@ type Position struct {
 	Line, Column int
 }
 
+// PositionAt returns the line and column of a byte offset in text.
+func PositionAt(text string, offset int) Position {
+	before := text[:offset]
+	return Position{
+		Line:   strings.Count(before, "\n") + 1,
+		Column: utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1,
+	}
+}
+
 func (p Position) String() string {
 	switch {
 	case p.Line == 0:

@@ -81,15 +81,11 @@ func (c cache) read(entry *wire.Entry) ([]byte, error) {
 }
 
 func (c cache) open(entry *wire.Entry) (io.ReadCloser, error) {
-	file, err := openChecked(c.blob(entry), entry)
-	if err != nil {
-		return nil, err
-	}
-	return file, nil
+	return openChecked(c.blob(entry), entry)
 }
 
 // openChecked opens a file only if it holds the entry's content.
-func openChecked(name string, entry *wire.Entry) (*os.File, error) {
+func openChecked(name string, entry *wire.Entry) (io.ReadCloser, error) {
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return nil, err

@@ -146,7 +146,7 @@ func (r *Remote) Locate(ctx context.Context, saltenv, name string) (string, erro
 	name, _ = cleanPath(name)
 	place := path.Join("files", path.Clean("/"+saltenv), name)
 	if copied, err := openChecked(path.Join(r.cache.dir, place), entry); err == nil {
-		return copied.Name(), copied.Close()
+		return path.Join(r.cache.dir, place), copied.Close()
 	}
 	content, err := r.Open(ctx, saltenv, name)
 	if err != nil {

@@ -23,6 +23,9 @@ const (
 // ErrTimeout says that a command was killed because it ran past its timeout.
 var ErrTimeout = errors.New("timed out")
 
+// ErrNoProgram says that a command's program is not on PATH.
+var ErrNoProgram = exec.ErrNotFound
+
 // Command is a program to run. No shell is involved unless Args names one.
 type Command struct {
 	Args        []string
@@ -142,6 +145,3 @@ func (b *boundedBuffer) text() string {
 	}
 	return b.kept.String()
 }
-
-// ErrNoProgram says that a command's program is not on PATH.
-var ErrNoProgram = exec.ErrNotFound

@@ -35,3 +35,18 @@ func (c *Command) applyRunAs(ctx context.Context) error {
 	c.Env = append([]string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name}, c.Env...)
 	return nil
 }
+
+// Getenv returns an environment variable of this process, and whether it is set.
+func (Reader) Getenv(name string) (string, bool) { return os.LookupEnv(name) }
+
+// Environ returns this process's environment as NAME=value.
+func (Reader) Environ() []string { return os.Environ() }
+
+// Identity returns the effective user and group of this process.
+func (Reader) Identity() Owner { return Owner{os.Geteuid(), os.Getegid()} }
+
+// Setenv sets an environment variable of this process.
+func (Writer) Setenv(name, text string) error { return os.Setenv(name, text) }
+
+// Unsetenv removes an environment variable of this process.
+func (Writer) Unsetenv(name string) error { return os.Unsetenv(name) }

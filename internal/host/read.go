@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Perm is a file's permission bits as chmod takes them, with setuid, setgid and sticky.
@@ -31,6 +33,9 @@ func (i Info) IsRegular() bool { return i.Type.IsRegular() }
 
 // IsSymlink reports whether the file is a symbolic link.
 func (i Info) IsSymlink() bool { return i.Type&fs.ModeSymlink != 0 }
+
+// SameFile reports whether both describe one file.
+func (i Info) SameFile(other Info) bool { return i.Device == other.Device && i.Inode == other.Inode }
 
 // IsAbsent reports whether err says that there is no such file.
 func IsAbsent(err error) bool {
@@ -90,14 +95,29 @@ func (Reader) Readlink(path string) (string, error) { return os.Readlink(path) }
 // EvalSymlinks returns path with every symbolic link resolved.
 func (Reader) EvalSymlinks(path string) (string, error) { return filepath.EvalSymlinks(path) }
 
-// Getenv returns an environment variable of this process, and whether it is set.
-func (Reader) Getenv(name string) (string, bool) { return os.LookupEnv(name) }
-
-// Environ returns this process's environment as NAME=value.
-func (Reader) Environ() []string { return os.Environ() }
-
-// Identity returns the effective user and group of this process.
-func (Reader) Identity() Owner { return Owner{os.Geteuid(), os.Getegid()} }
-
 // TempDir returns the folder for temporary files.
 func (Reader) TempDir() string { return os.TempDir() }
+
+// Followed returns path with every symbolic link resolved, or as it is if it leads nowhere.
+// Writing there replaces the file behind a link, and not the link.
+func (r Reader) Followed(path string) string {
+	if target, err := r.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// SystemdBooted is the test of sd_booted(3): systemd may be installed and yet not run the machine.
+func (r Reader) SystemdBooted() bool { return r.Exists("/run/systemd/system") }
+
+// Access reports whether this process may use a file as access(2)'s mode asks.
+func (Reader) Access(path string, mode uint32) bool { return unix.Access(path, mode) == nil }
+
+// Statfs describes the file system that holds path.
+func (Reader) Statfs(path string) (stat unix.Statfs_t, err error) {
+	err = unix.Statfs(path, &stat)
+	return stat, pathError("statfs", path, err)
+}
+
+// Glob returns the paths that match a shell pattern.
+func (Reader) Glob(pattern string) ([]string, error) { return filepath.Glob(pattern) }

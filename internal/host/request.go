@@ -1,10 +1,12 @@
 package host
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -28,11 +30,7 @@ type Response struct {
 
 // Send sends a request and follows redirects. No status is an error, but a body past MaxOutput is.
 func (Writer) Send(r Request) (Response, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: r.TLS, DisableKeepAlives: true}
-	if r.Proxy != nil {
-		transport.Proxy = http.ProxyURL(r.Proxy)
-	}
-	answer, err := (&http.Client{Transport: transport, Timeout: r.Timeout}).Do(r.Request)
+	answer, err := (&http.Client{Transport: newTransport(r.Proxy, r.TLS), Timeout: r.Timeout}).Do(r.Request)
 	if err != nil {
 		return Response{}, errors.Unwrap(err) // without the address, which may hold a secret
 	}
@@ -42,4 +40,17 @@ func (Writer) Send(r Request) (Response, error) {
 		return Response{}, fmt.Errorf("the answer is larger than %d MiB", MaxOutput>>20)
 	}
 	return Response{answer.StatusCode, answer.Header, string(body)}, err
+}
+
+func newTransport(proxy *url.URL, config *tls.Config) *http.Transport {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}
+	if proxy != nil {
+		transport.Proxy = http.ProxyURL(proxy)
+	}
+	return transport
+}
+
+// Dial opens a connection, as net.Dial does.
+func (Writer) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, network, address)
 }

@@ -37,7 +37,7 @@ func (w Writer) WriteFile(path string, content io.Reader, attrs Attributes) (err
 	if replacing || attrs.Perm != nil {
 		initial = 0o600
 	}
-	temp, err := os.OpenFile(sibling(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, initial)
+	temp, err := os.OpenFile(TempBeside(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, initial)
 	if err != nil {
 		return &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
@@ -65,8 +65,8 @@ func (w Writer) WriteFile(path string, content io.Reader, attrs Attributes) (err
 	return os.Rename(temp.Name(), path)
 }
 
-// sibling names a temporary file beside path. Programs that read a *.d folder skip such names.
-func sibling(path string) string {
+// TempBeside names a temporary file beside path. Programs that read a *.d folder skip such names.
+func TempBeside(path string) string {
 	return filepath.Join(filepath.Dir(path), ".brine-"+rand.Text()[:12]+"~")
 }
 
@@ -121,7 +121,7 @@ func (Writer) WriteTemp(dir, pattern string, content io.Reader) (string, error) 
 
 // ReplaceSymlink makes path a symbolic link to target, atomically replacing a file or link there.
 func (Writer) ReplaceSymlink(target, path string) error {
-	temp := sibling(path)
+	temp := TempBeside(path)
 	if err := os.Symlink(target, temp); err != nil {
 		return &fs.PathError{Op: "symlink", Path: path, Err: errors.Unwrap(err)}
 	}
@@ -130,6 +130,25 @@ func (Writer) ReplaceSymlink(target, path string) error {
 		return err
 	}
 	return nil
+}
+
+// ReplaceLink makes path a hard link to target, atomically replacing a file there.
+func (Writer) ReplaceLink(target, path string) error {
+	temp := TempBeside(path)
+	if err := os.Link(target, temp); err != nil {
+		return &fs.PathError{Op: "link", Path: path, Err: errors.Unwrap(err)}
+	}
+	defer os.Remove(temp)
+	return os.Rename(temp, path)
+}
+
+// SyncDir makes the names in a directory survive a loss of power.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // Mkdir creates one directory. The umask applies.
@@ -167,12 +186,6 @@ func (Writer) Lchown(path string, owner Owner) error { return os.Lchown(path, ow
 func (Writer) Chtimes(path string, accessed, modified time.Time) error {
 	return os.Chtimes(path, accessed, modified)
 }
-
-// Setenv sets an environment variable of this process.
-func (Writer) Setenv(name, text string) error { return os.Setenv(name, text) }
-
-// Unsetenv removes an environment variable of this process.
-func (Writer) Unsetenv(name string) error { return os.Unsetenv(name) }
 
 func pathError(op, path string, err error) error {
 	if err == nil {

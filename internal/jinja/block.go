@@ -68,7 +68,7 @@ func (b blockRef) print(t *Thread) {
 		super = t.py.Missing("there is no parent block called '" + b.name + "'")
 	}
 	body := &owner.block.Body
-	f := &frame{scope: &body.Scope, template: owner.template, run: b.run, super: super, autoescape: t.env.Autoescape}
+	f := &frame{scope: &body.Scope, template: owner.template, run: b.run, super: super}
 	t.descend("in a block used at", func() { t.execIn(f, body.Stmts, nil) })
 }
 

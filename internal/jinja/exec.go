@@ -84,10 +84,7 @@ func (t *Thread) execOne(stmt syntax.Stmt) {
 
 func (t *Thread) print(s *syntax.Print) {
 	v := t.eval(s.X)
-	if t.at = s.Pos; t.env.Finalize != nil {
-		v = t.env.Finalize(v)
-	}
-	if t.frame.autoescape {
+	if t.at = s.Pos; t.frame.autoescape {
 		v = t.py.Escape(v)
 	}
 	t.write(t.py.Str(v), false)

@@ -57,15 +57,9 @@ func IsUndefined(v value.Value) bool { return py.IsUndefined(v) }
 // Context returns the context of the render.
 func (t *Thread) Context() context.Context { return t.py.Context }
 
-// Template returns the template that is running.
-func (t *Thread) Template() *Template { return t.frame.template }
-
 // Variables returns a new map of the variables that the running template sees,
 // without the built-in globals.
 func (t *Thread) Variables() *value.Map { return t.frame.snapshot().flatten() }
-
-// Variable returns one of Variables, and whether it is there.
-func (t *Thread) Variable(name string) (value.Value, bool) { return t.frame.snapshot().lookup(name) }
 
 // Call calls a macro, method or function.
 func (t *Thread) Call(callee value.Value, args value.Args) (result value.Value, err error) {
@@ -90,11 +84,6 @@ func Attr(v value.Value, name string) (value.Value, error) {
 	return attempt(func(t *py.Thread) value.Value { return t.Attr(v, name) })
 }
 
-// Item is v[key] in a template. If there is none, the result is undefined.
-func Item(v, key value.Value) (value.Value, error) {
-	return attempt(func(t *py.Thread) value.Value { return t.Item(v, key) })
-}
-
 // Text is Python's str(v). It fails if v is undefined or describes too much text.
 func Text(v value.Value) (string, error) {
 	return attempt(func(t *py.Thread) string { return t.Str(v) })
@@ -116,16 +105,6 @@ func Binary(operator string, a, b value.Value) (value.Value, error) {
 // describes more than the limits allow. It reads every map in v.
 func Data(v value.Value) (value.Value, error) {
 	return attempt(func(t *py.Thread) value.Value { return t.Data(v) })
-}
-
-// Percent is Python's format % args.
-func Percent(format string, args value.Value) (string, error) {
-	return attempt(func(t *py.Thread) string { return t.Percent(format, args, false) })
-}
-
-// Format is Python's format.format(*args).
-func Format(format string, args value.Args) (string, error) {
-	return attempt(func(t *py.Thread) string { return t.Format(format, args, false) })
 }
 
 // Strftime is Python's strftime in the C locale.

@@ -29,7 +29,7 @@ func (*shouter) Contains(x value.Value) bool { return x == value.String("x") }
 func (*shouter) Elements() []value.Value     { return []value.Value{value.Int(4), value.Int(5)} }
 
 func (*shouter) Call(t *jinja.Thread, args value.Args) (value.Value, error) {
-	v, _ := t.Variable(value.Str(args.Positional[0]))
+	v := t.Variables().Get(value.Str(args.Positional[0]))
 	return v, nil
 }
 
@@ -69,13 +69,6 @@ func TestHostExtensions(t *testing.T) {
 		if got, err := renderWith(t, e.source, jinja.Options{}, hostEnvironment()); err != nil || got != e.want {
 			t.Errorf("%s\n got %q, %v\nwant %q", e.source, got, err, e.want)
 		}
-	}
-}
-
-func TestFinalizeSeesOnlyPrintedValues(t *testing.T) {
-	env := jinja.Environment{Finalize: func(v value.Value) value.Value { return value.TupleOf(v) }}
-	if got, err := renderWith(t, `a{{ n }}`, jinja.Options{}, env); err != nil || got != "a(3,)" {
-		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -77,8 +77,6 @@ type Environment struct {
 	// Globals are seen by every template, also by one that is imported
 	// without context. The first map that holds a name decides.
 	Globals []*value.Map
-	// Finalize, if set, replaces each value that {{ }} is about to print.
-	Finalize func(value.Value) value.Value
 	// OnChance, if set, is told the name of each builtin that draws a random number.
 	OnChance func(name string)
 	// AfterImport, if set, is told when each imported or included template began, once it has run.
@@ -86,8 +84,6 @@ type Environment struct {
 	// AllowUndefined makes an undefined value print as nothing, be false and
 	// be empty, where it would fail.
 	AllowUndefined bool
-	// Autoescape escapes printed values for HTML.
-	Autoescape bool
 	// MaxSteps, if not zero, replaces the constant of that name.
 	MaxSteps int
 }

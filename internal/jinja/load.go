@@ -70,7 +70,7 @@ func (t *Thread) mustFind(name syntax.Expr) Loaded {
 func (t *Thread) runTemplate(template *Template, given *layer) *run {
 	r := &run{layer: layer{value.NewMap(), given}}
 	r.addBlocks(template)
-	t.autoescape = t.env.Autoescape
+	t.autoescape = false
 	t.runRoot(template, r)
 	return r
 }
@@ -84,7 +84,7 @@ func (t *Thread) runImported(template *Template, given *layer) *run {
 
 func (t *Thread) runRoot(template *Template, r *run) {
 	body := &template.file.Body
-	t.frame, t.at = &frame{scope: &body.Scope, template: template, run: r, autoescape: t.env.Autoescape}, 0
+	t.frame, t.at = &frame{scope: &body.Scope, template: template, run: r}, 0
 	t.reset(t.frame)
 	t.exec(body.Stmts)
 	if parent := r.parent; parent != nil {

@@ -108,17 +108,11 @@ func (t *Thread) descend(how string, run func()) {
 
 // capture returns what run prints, as Markup if escaping is on.
 func (t *Thread) capture(run func()) value.Value {
-	text := t.captureText(run)
-	if t.autoescape {
-		return Markup(text)
-	}
-	return value.String(text)
-}
-
-func (t *Thread) captureText(run func()) string {
 	outer, inner := t.out, &output{}
 	t.out = inner
 	run()
-	t.out = outer
-	return inner.String()
+	if t.out = outer; t.autoescape {
+		return Markup(inner.String())
+	}
+	return value.String(inner.String())
 }

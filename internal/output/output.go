@@ -2,6 +2,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -52,9 +53,7 @@ func Known(format string) bool { return outputters()[format] != nil }
 
 // Write prints data, such as {minion: return}, in one write. The empty format is nested.
 func Write(w io.Writer, format string, data value.Value, o Options) error {
-	if format == "" {
-		format = "nested"
-	}
+	format = cmp.Or(format, "nested")
 	show := outputters()[format]
 	if show == nil {
 		return fmt.Errorf("unknown outputter '%s'%s", format, diag.DidYouMean(format, slices.Sorted(maps.Keys(outputters()))))

@@ -44,16 +44,10 @@ func (s state) minionReturns() *value.Map {
 }
 
 func (s state) warnings() []string {
-	warnings := s.fields.Get("warnings")
-	items, isList := value.Items(warnings)
-	if !isList && value.Truthy(warnings) {
-		items = []value.Value{warnings}
+	if warnings := s.fields.Get("warnings"); value.Truthy(warnings) {
+		return value.Texts(warnings)
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = value.Str(item)
-	}
-	return texts
+	return nil
 }
 
 func number(v value.Value) float64 {

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -63,10 +64,7 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 func fillIn(format string, fields ...string) string {
 	return placeholder().ReplaceAllStringFunc(format, func(found string) string {
 		parts := placeholder().FindStringSubmatch(found)
-		text, fill, align := fields[parts[1][0]-'0'], parts[2], parts[3]
-		if fill == "" {
-			fill = " "
-		}
+		text, fill, align := fields[parts[1][0]-'0'], cmp.Or(parts[2], " "), parts[3]
 		width, _ := strconv.Atoi(parts[4])
 		missing, before := max(width-utf8.RuneCountInString(text), 0), 0
 		switch align {

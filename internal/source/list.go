@@ -20,14 +20,9 @@ type List []Candidate
 
 // Parse reads the argument.
 func (l *List) Parse(v value.Value) error {
-	items, ok := value.Items(v)
-	if !ok {
-		items = []value.Value{v}
-	}
 	*l = nil
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		switch item := item.(type) {
-		case nil:
 		case value.String:
 			if item != "" {
 				*l = append(*l, Candidate{Address: string(item)})

@@ -18,15 +18,9 @@ func (t *Tree) States(ctx context.Context, file, saltenv string) ([]Ref, error) 
 	if !slices.Contains([]string{"merge", "merge_all", "same"}, c.TopMergingStrategy) {
 		return nil, c.Errorf("top_file_merging_strategy", "must be merge, merge_all or same")
 	}
-	envs, err := t.envs(ctx, cmp.Or(saltenv, c.StateTopSaltEnv), c.EnvOrder)
+	envs, tops, err := t.loadAll(ctx, file, cmp.Or(saltenv, c.StateTopSaltEnv), c.EnvOrder)
 	if err != nil {
 		return nil, err
-	}
-	tops := map[string][]section{}
-	for _, env := range envs {
-		if tops[env], err = t.load(ctx, env, file); err != nil {
-			return nil, err
-		}
 	}
 	var sections []section
 	switch {
@@ -67,8 +61,8 @@ func (t *Tree) withMasterTops(ctx context.Context, listed []Ref) ([]Ref, error) 
 	t.env.Reads.Add(decl.ReadOpaque, "master_tops")
 	var classified []Ref
 	for saltenv, names := range tops.Fields() {
-		for _, name := range value.Listed(names) {
-			classified = append(classified, Ref{SaltEnv: saltenv, SLS: value.Str(name), At: diag.Position{File: "master_tops"}})
+		for _, name := range value.Texts(names) {
+			classified = append(classified, Ref{SaltEnv: saltenv, SLS: name, At: diag.Position{File: "master_tops"}})
 		}
 	}
 	if t.env.Config.MasterTopsFirst {
@@ -108,21 +102,25 @@ func (t *Tree) PillarTop(ctx context.Context, pillarenv string) (*value.Map, err
 }
 
 func (t *Tree) pillarSections(ctx context.Context, pillarenv string) ([]section, error) {
-	envs, err := t.envs(ctx, pillarenv, nil)
+	envs, tops, err := t.loadAll(ctx, t.env.Config.StateTop, pillarenv, nil)
 	if err != nil {
 		return nil, err
-	}
-	tops := map[string][]section{}
-	for _, env := range envs {
-		if tops[env], err = t.load(ctx, env, t.env.Config.StateTop); err != nil {
-			return nil, err
-		}
 	}
 	sections := combine(envs, tops, laterWins)
 	for _, s := range sections {
 		slices.SortStableFunc(s.rules, func(a, b rule) int { return cmp.Compare(a.order, b.order) })
 	}
 	return sections, nil
+}
+
+// loadAll reads the top file of each environment that counts.
+func (t *Tree) loadAll(ctx context.Context, file, only string, order []string) (envs []string, tops map[string][]section, err error) {
+	envs, err = t.envs(ctx, only, order)
+	tops = map[string][]section{}
+	for i := 0; i < len(envs) && err == nil; i++ {
+		tops[envs[i]], err = t.load(ctx, envs[i], file)
+	}
+	return envs, tops, err
 }
 
 // envs lists the environments whose top files are read.
@@ -135,59 +133,6 @@ func (t *Tree) envs(ctx context.Context, only string, order []string) ([]string,
 		envs = slices.DeleteFunc(slices.Clone(order), func(env string) bool { return !slices.Contains(envs, env) })
 	}
 	return envs, err
-}
-
-func laterWins(_, later rule) rule { return later }
-
-// combine gives each environment one section, with the rules of every top file.
-// merge settles a target that is written twice.
-func combine(envs []string, tops map[string][]section, merge func(old, later rule) rule) (sections []section) {
-	places := map[[2]string]int{}
-	for _, env := range envs {
-		for _, s := range tops[env] {
-			i := slices.IndexFunc(sections, func(other section) bool { return other.saltenv == s.saltenv })
-			if i < 0 {
-				i, sections = len(sections), append(sections, section{saltenv: s.saltenv})
-			}
-			for _, r := range s.rules {
-				key := [2]string{s.saltenv, value.Str(r.target)}
-				if place, ok := places[key]; ok {
-					sections[i].rules[place] = merge(sections[i].rules[place], r)
-				} else {
-					places[key] = len(sections[i].rules)
-					sections[i].rules = append(sections[i].rules, r)
-				}
-			}
-		}
-	}
-	return sections
-}
-
-// baseFirst lets the base top file speak for any environment, and another only for its own, if base did not.
-func baseFirst(envs []string, tops map[string][]section) []section {
-	sections := combine([]string{"base"}, tops, laterWins)
-	for _, env := range envs {
-		if len(about(env, sections)) == 0 {
-			sections = append(sections, about(env, tops[env])...)
-		}
-	}
-	return sections
-}
-
-// ownSections lets each top file speak for its own environment, and the fallback's for those that have none.
-func ownSections(envs []string, tops map[string][]section, fallback string) (sections []section) {
-	for _, env := range envs {
-		top := tops[env]
-		if len(top) == 0 {
-			top = tops[fallback]
-		}
-		sections = append(sections, about(env, top)...)
-	}
-	return sections
-}
-
-func about(saltenv string, sections []section) []section {
-	return slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return s.saltenv != saltenv })
 }
 
 func (t *Tree) match(ctx context.Context, sections []section, only string) (refs []Ref, err error) {

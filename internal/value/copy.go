@@ -5,11 +5,21 @@ import "slices"
 // Copy is Python's copy.deepcopy: what was shared within v is shared within the copy.
 func Copy(v Value) Value { return new(copier).copy(v) }
 
+// CopyMap is Copy for a map. The copy is never nil.
+func CopyMap(m *Map) *Map { return Copy(m).(*Map) }
+
 // CopyQuietly is CopyMap without telling the map's Watcher, for Brine's own bookkeeping.
 func CopyQuietly(m *Map) *Map { return (&copier{quiet: true}).copy(m).(*Map) }
 
 // Detach replaces the map's values with deep copies.
 func (m *Map) Detach() { (&copier{unfilled: []Value{m}}).fillAll() }
+
+// A copier keeps a queue, not a call stack, so no depth of nesting is too much.
+type copier struct {
+	quiet    bool
+	done     map[Value]Value
+	unfilled []Value // copies that still hold the original's items
+}
 
 func (c *copier) copy(v Value) Value {
 	made := c.shallow(v)
@@ -21,16 +31,6 @@ func (c *copier) fillAll() {
 	for i := 0; i < len(c.unfilled); i++ {
 		c.fill(c.unfilled[i])
 	}
-}
-
-// CopyMap is Copy for a map. The copy is never nil.
-func CopyMap(m *Map) *Map { return Copy(m).(*Map) }
-
-// A copier keeps a queue, not a call stack, so no depth of nesting is too much.
-type copier struct {
-	quiet    bool
-	done     map[Value]Value
-	unfilled []Value // copies that still hold the original's items
 }
 
 func (c *copier) shallow(v Value) Value {

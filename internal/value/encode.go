@@ -203,5 +203,3 @@ func (e *encoder) entries(major byte, entries []entry, depth int) error {
 	}
 	return nil
 }
-
-func unhashable(key Value) error { return fmt.Errorf("unhashable type: '%s'", key.Type()) }

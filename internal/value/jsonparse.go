@@ -34,11 +34,7 @@ type jsonParser struct {
 }
 
 func (p *jsonParser) fail(cause string) error {
-	before := p.text[:p.at]
-	at := diag.Position{
-		Line:   strings.Count(before, "\n") + 1,
-		Column: utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1,
-	}
+	at := diag.PositionAt(p.text, p.at)
 	err := diag.Errorf(at, "invalid JSON: %s", cause)
 	err.Excerpt = diag.SourceLine(p.text, at.Line)
 	return err

@@ -2,11 +2,7 @@ package value
 
 import (
 	"iter"
-	"math"
-	"math/big"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Small maps are searched in order, which is faster than hashing.
@@ -86,6 +82,16 @@ func (m *Map) Set(key string, v Value) { m.store(hashString(key), String(key), v
 
 // SetKey is Set for a key of any type. Callers check Hashable where it matters.
 func (m *Map) SetKey(key, v Value) { m.store(hash(key), key, v) }
+
+// AppendTo adds items to the list under key, which it starts if there is none.
+func (m *Map) AppendTo(key string, items ...Value) {
+	list, ok := m.Get(key).(*List)
+	if !ok {
+		list = ListOf()
+		m.Set(key, list)
+	}
+	list.Append(items...)
+}
 
 // Delete removes a string key, and returns what it held.
 func (m *Map) Delete(key string) (Value, bool) { return m.remove(hashString(key)) }
@@ -217,66 +223,4 @@ func (m *Map) reindex() {
 	for i, e := range m.entries {
 		m.index[e.hash] = i
 	}
-}
-
-// Hashable reports whether Python allows v as a key.
-func Hashable(v Value) bool {
-	switch v := Plain(v).(type) {
-	case *List, *Map, *Set:
-		return false
-	case *Tuple:
-		return !slices.ContainsFunc(v.Items, func(item Value) bool { return !Hashable(item) })
-	}
-	return true
-}
-
-// A string is its own hash. Every other key's starts with this byte.
-const otherKey = "\x00"
-
-func hashString(key string) string {
-	if strings.HasPrefix(key, otherKey) {
-		return otherKey + "s" + key
-	}
-	return key
-}
-
-// hash is the same for two keys exactly when Python finds them equal, so True, 1 and 1.0 are one key.
-func hash(key Value) string {
-	switch key := Plain(key).(type) {
-	case String:
-		return hashString(string(key))
-	case Bool:
-		return hash(key.Int())
-	case Float:
-		if f := float64(key); f == math.Trunc(f) && !math.IsInf(f, 0) {
-			n, _ := big.NewFloat(f).Int(nil)
-			return otherKey + n.String()
-		}
-	case *Tuple:
-		var b strings.Builder
-		hashTuple(&b, key)
-		return b.String()
-	}
-	return otherKey + Repr(key)
-}
-
-// hashTuple takes time linear in the tuple's size, however deeply it is nested.
-func hashTuple(b *strings.Builder, tuple *Tuple) {
-	b.WriteString(otherKey + "(")
-	for _, item := range tuple.Items {
-		if inner, ok := item.(*Tuple); ok {
-			hashTuple(b, inner)
-		} else {
-			b.WriteString(strconv.Quote(hash(item)))
-		}
-	}
-	b.WriteByte(')')
-}
-
-// Int returns 1 for True and 0 for False.
-func (b Bool) Int() Int {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"math/big"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -105,6 +104,14 @@ func IntOf(n *big.Int) Value {
 	return BigInt{n}
 }
 
+// Int returns 1 for True and 0 for False.
+func (b Bool) Int() Int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // ListOf returns a list that owns items.
 func ListOf(items ...Value) *List { return &List{Items: items} }
 
@@ -177,25 +184,3 @@ type Args struct {
 
 // Positional returns arguments that have no names.
 func Positional(values ...Value) Args { return Args{Positional: values} }
-
-// Listed reads a setting that is one item or a list of them. None is no items.
-func Listed(v Value) []Value {
-	if items, ok := Items(v); ok || v == nil {
-		return items
-	}
-	return []Value{v}
-}
-
-// CommaList reads a list of names, or a text with commas between them. It trims each, and drops the empty ones.
-func CommaList(v Value) (names []string) {
-	items, ok := Items(v)
-	if !ok {
-		items = Strings(strings.Split(Str(v), ",")).Items
-	}
-	for _, item := range items {
-		if name := strings.TrimSpace(Str(item)); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}

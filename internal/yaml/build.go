@@ -75,7 +75,7 @@ func (b *builder) alias(n *goyaml.Node) (value.Value, error) {
 	b.built.depth = max(b.built.depth, b.depth+a.extent.depth)
 	switch {
 	case b.built.depth > MaxDepth:
-		return nil, b.fail(n, errTooDeep)
+		return nil, b.fail(n, tooDeep())
 	case b.aliased.values > MaxAliased || b.aliased.bytes > MaxAliasedText:
 		return nil, b.fail(n, fmt.Errorf("the aliases repeat more than %d values or %d MiB of text", MaxAliased, MaxAliasedText>>20))
 	}
@@ -98,7 +98,7 @@ func (b *builder) content(n *goyaml.Node) (value.Value, error) {
 	b.depth++
 	defer func() { b.depth-- }()
 	if b.built.depth = max(b.built.depth, b.depth); b.depth > MaxDepth {
-		return nil, b.fail(n, errTooDeep)
+		return nil, b.fail(n, tooDeep())
 	}
 	if err := b.checkColons(n); err != nil {
 		return nil, err

@@ -212,7 +212,7 @@ func (r *representer) collection(v value.Value, depth int) (*node, error) {
 		return n, nil
 	}
 	if depth > value.MaxDepth {
-		return nil, errDumpTooDeep
+		return nil, tooDeepToDump()
 	}
 	n := &node{flow: r.options.Flow != FlowNever}
 	r.seen[v] = n

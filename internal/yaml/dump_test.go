@@ -39,7 +39,7 @@ func TestDumpOfDataThatContainsItself(t *testing.T) {
 	if got, err := Dump(loop, DumpOptions{}); got != "&id001\n- *id001\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := Dump(loop, DumpOptions{NoAliases: true}); !errors.Is(err, errDumpTooDeep) {
+	if _, err := Dump(loop, DumpOptions{NoAliases: true}); err == nil || !strings.Contains(err.Error(), "levels deep") {
 		t.Errorf("without aliases: got %v", err)
 	}
 }

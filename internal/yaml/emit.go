@@ -12,10 +12,9 @@ import (
 // maxSimpleKey is the longest key, in bytes, that is written without a question mark.
 const maxSimpleKey = 128
 
-var (
-	errDumpTooDeep = fmt.Errorf("cannot write YAML that is nested more than %d levels deep", value.MaxDepth)
-	errDumpTooLong = fmt.Errorf("cannot write more than %d MiB of YAML", value.MaxText>>20)
-)
+func tooDeepToDump() error {
+	return fmt.Errorf("cannot write YAML that is nested more than %d levels deep", value.MaxDepth)
+}
 
 // emitter lays nodes out as text.
 type emitter struct {
@@ -109,9 +108,9 @@ func (e *emitter) node(n *node, at place) {
 	switch {
 	case e.err != nil:
 	case at.depth > value.MaxDepth:
-		e.err = errDumpTooDeep
+		e.err = tooDeepToDump()
 	case e.out.Len() > value.MaxText:
-		e.err = errDumpTooLong
+		e.err = fmt.Errorf("cannot write more than %d MiB of YAML", value.MaxText>>20)
 	case n.kind == scalarKind:
 		e.scalar(n, at)
 	case n.written && n.anchor != "":

@@ -11,6 +11,8 @@ import (
 	"github.com/brine-cm/brine/internal/diag"
 )
 
+func tooDeep() error { return fmt.Errorf("the YAML is nested more than %d levels deep", MaxDepth) }
+
 func errorAt(text string, line, column int, cause error) *diag.Error {
 	return &diag.Error{At: diag.Position{Line: line, Column: column}, Cause: cause, Excerpt: diag.SourceLine(text, line)}
 }
@@ -33,9 +35,8 @@ func checkCharacters(text string) error {
 		default:
 			continue
 		}
-		before := text[:i]
-		column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-		return errorAt(text, strings.Count(before, "\n")+1, column, cause)
+		at := diag.PositionAt(text, i)
+		return errorAt(text, at.Line, at.Column, cause)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package yaml
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 
 	"github.com/brine-cm/brine/internal/diag"
 )
-
-var errTooDeep = fmt.Errorf("the YAML is nested more than %d levels deep", MaxDepth)
 
 // parse returns the root node of the only document in text, or nil if there is none.
 //
@@ -76,7 +73,7 @@ func offset(text string, mark goyaml.Mark) int {
 func parseStrictly(text string) (*goyaml.Node, error) {
 	limits := loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *loaderlimits.DepthContext) error {
 		if depth > MaxDepth {
-			return errTooDeep
+			return tooDeep()
 		}
 		return nil
 	}))

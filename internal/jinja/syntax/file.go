@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/brine-cm/brine/internal/diag"
 )
@@ -99,12 +98,9 @@ func fail(at Pos, format string, args ...any) {
 
 // Position returns the line and column of an offset.
 func (f *File) Position(at Pos) diag.Position {
-	before := f.Source[:at]
-	return diag.Position{
-		File:   f.Name,
-		Line:   strings.Count(before, "\n") + 1,
-		Column: utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1,
-	}
+	position := diag.PositionAt(f.Source, int(at))
+	position.File = f.Name
+	return position
 }
 
 // Error places cause in the file.

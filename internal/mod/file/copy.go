@@ -3,7 +3,6 @@ package file
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -102,7 +101,7 @@ func copyOver(w host.Writer, original entry, path string, permsFor func(host.Inf
 	case now.IsDir() && holds(w.Reader, path, original.path):
 		return fmt.Errorf("%s cannot be replaced by %s, which is in it", path, original.path)
 	}
-	temp := filepath.Join(filepath.Dir(path), ".brine-"+rand.Text()[:12]+"~")
+	temp := host.TempBeside(path)
 	if err = copyTree(w, original, temp, permsFor); err == nil {
 		err = moveOver(w, temp, path)
 	}
@@ -124,10 +123,7 @@ var copyFunction = decl.Action[copyCallArgs, bool]{
 			return false, err
 		}
 		now, err := lookFor(w.Writer.Reader, a.To, true)
-		permsFor := permsOf
-		if w.Identity().UID != 0 {
-			permsFor = func(info host.Info) perms { return perms{mode: modeOf(info.Perm)} }
-		}
+		permsFor := func(info host.Info) perms { return permsToKeep(w.Writer.Reader, info) }
 		switch {
 		case err != nil:
 			return false, err

@@ -2,18 +2,11 @@ package file
 
 import (
 	"cmp"
-	"context"
 	"path/filepath"
 	"strings"
 
 	"github.com/brine-cm/brine/internal/decl"
 )
-
-// pure declares a function of its arguments alone.
-func pure[A any](name, doc string, run func(A) string) decl.Def {
-	return &decl.Query[A, string]{Name: name, Doc: doc, Traits: decl.Traits{Tracked: true},
-		Run: func(_ context.Context, _ decl.Reader, a A) (string, error) { return run(a), nil }}
-}
 
 type joinArgs struct {
 	Parts []string `arg:"*" doc:"The parts. An absolute one discards those before it."`

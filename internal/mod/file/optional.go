@@ -27,11 +27,7 @@ type texts []string
 
 // Parse reads the argument.
 func (t *texts) Parse(v value.Value) error {
-	items, isList := value.Items(v)
-	if !isList {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		var text optional
 		if err := text.Parse(item); err != nil {
 			return err

@@ -104,6 +104,14 @@ func permsOf(info host.Info) perms {
 	}
 }
 
+// permsToKeep is permsOf, without the owner unless this process may give files away.
+func permsToKeep(h host.Reader, info host.Info) perms {
+	if h.Identity().UID != 0 {
+		return perms{mode: modeOf(info.Perm)}
+	}
+	return permsOf(info)
+}
+
 func (p perms) withMode(m mode) perms {
 	p.mode = m
 	return p

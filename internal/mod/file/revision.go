@@ -82,11 +82,7 @@ func (r revision) save(w host.Writer) error {
 		return nil
 	}
 	if r.file.exists && r.backup != "" {
-		p := permsOf(r.file.Info)
-		if w.Identity().UID != 0 {
-			p = perms{mode: p.mode}
-		}
-		if err := textContent(r.before).writeTo(w, r.file.path+string(r.backup), p); err != nil {
+		if err := textContent(r.before).writeTo(w, r.file.path+string(r.backup), permsToKeep(w.Reader, r.file.Info)); err != nil {
 			return err
 		}
 	}

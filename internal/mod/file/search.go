@@ -12,13 +12,6 @@ import (
 	"github.com/brine-cm/brine/internal/value"
 )
 
-// fileArg is the first argument of most execution functions.
-type fileArg struct {
-	Path string `arg:"path,required" doc:"The path."`
-}
-
-func (a fileArg) expanded(h host.Reader) string { return expandHome(h, a.Path) }
-
 type searchArgs struct {
 	fileArg
 	Pattern         string      `arg:"pattern,required" doc:"A Python regular expression."`

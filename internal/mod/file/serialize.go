@@ -98,8 +98,10 @@ func mergeInto(h decl.Reader, path string, as format.Format, data value.Value) (
 		return data, nil, err
 	}
 	held, err := as.Read(text)
-	if err != nil || held == nil {
-		return data, nil, wrapIf(err, "Failed to read the data in "+path)
+	if err != nil {
+		return nil, nil, fmt.Errorf("Failed to read the data in %s: %w", path, err)
+	} else if held == nil {
+		return data, nil, nil
 	}
 	old, oldIsMap := held.(*value.Map)
 	over, overIsMap := data.(*value.Map)
@@ -108,13 +110,6 @@ func mergeInto(h decl.Reader, path string, as format.Format, data value.Value) (
 	}
 	result := value.Merge(old, over, value.MergeOptions{})
 	return result, differences(old, result), nil
-}
-
-func wrapIf(err error, context string) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", context, err)
 }
 
 // differences describes what a merge added or changed, in Salt's form.

@@ -1,12 +1,8 @@
 package file
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,12 +11,6 @@ import (
 	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
-
-// query declares a function that needs only to look at the machine.
-func query[A, R any](name, doc string, run func(host.Reader, A) (R, error)) decl.Def {
-	return &decl.Query[A, R]{Name: name, Doc: doc,
-		Run: func(_ context.Context, h decl.Reader, a A) (R, error) { return run(h.Reader, a) }}
-}
 
 type typeTestArgs struct {
 	Path string `arg:"path,required,alias=name" doc:"The path."`
@@ -88,14 +78,6 @@ func statFunctions() []decl.Def {
 	}
 }
 
-// expandGlob is Python's glob, in which a wildcard does not match a leading dot.
-func expandGlob(h host.Reader, pattern string) []string {
-	paths, _ := h.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
-	return slices.DeleteFunc(paths, func(path string) bool {
-		return strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
-	})
-}
-
 func deviceNumbers(h host.Reader, a typeTestArgs) (value.Value, error) {
 	info, _ := h.Stat(expandHome(h, a.Path))
 	major, minor := info.DeviceNumbers()
@@ -148,15 +130,6 @@ func stats(h host.Reader, a statsArgs) (*value.Map, error) {
 		return described, err
 	}
 	return described, nil
-}
-
-// realPath resolves symbolic links as far as they lead.
-func realPath(h host.Reader, path string) string {
-	if resolved, err := h.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	e, _ := lookThrough(h, path)
-	return cmp.Or(e.path, path)
 }
 
 func lstat(h host.Reader, a fileArg) (*value.Map, error) {

@@ -2,7 +2,6 @@ package file
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,12 +12,6 @@ import (
 	"github.com/brine-cm/brine/internal/mod/file/edit"
 	"github.com/brine-cm/brine/internal/value"
 )
-
-// action declares a function that needs only to change the machine.
-func action[A, R any](name, doc string, run func(host.Writer, A) (R, error)) decl.Def {
-	return &decl.Action[A, R]{Name: name, Doc: doc,
-		Run: func(_ context.Context, w decl.Writer, a A) (R, error) { return run(w.Writer, a) }}
-}
 
 func writeFunctions() []decl.Def {
 	return []decl.Def{

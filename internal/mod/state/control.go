@@ -14,7 +14,7 @@ import (
 )
 
 type switchArgs struct {
-	States names `arg:"states,required" doc:"SLS names, state functions or 'highstate', separated by commas. NAME.* covers all below NAME."`
+	States decl.Names `arg:"states,required" doc:"SLS names, state functions or 'highstate', separated by commas. NAME.* covers all below NAME."`
 }
 
 var disable = decl.Action[switchArgs, *value.Map]{
@@ -64,7 +64,7 @@ var listDisabled = decl.Query[decl.NoArgs, []string]{
 }
 
 // enabled is named, but it refuses SLS files that are disabled.
-func (s *session) enabled(ctx context.Context, mods names) (*compile.High, error) {
+func (s *session) enabled(ctx context.Context, mods decl.Names) (*compile.High, error) {
 	disabled, err := apply.Disabled(ctx, s.env)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ import (
 var runsStates = decl.Traits{Exclusive: true, Output: "highstate"}
 
 type applyArgs struct {
-	Mods names `arg:"mods" doc:"The SLS names to apply, separated by commas. Without them, the highstate."`
+	Mods decl.Names `arg:"mods" doc:"The SLS names to apply, separated by commas. Without them, the highstate."`
 	highstateArgs
 }
 
@@ -45,7 +45,7 @@ func applyNamed(ctx context.Context, w decl.Writer, a applyArgs) (decl.Result, e
 
 type highstateArgs struct {
 	commonArgs
-	Whitelist names `arg:"whitelist" doc:"Of what the top file gives, apply only these SLS names."`
+	Whitelist decl.Names `arg:"whitelist" doc:"Of what the top file gives, apply only these SLS names."`
 }
 
 var highstate = decl.Action[highstateArgs, decl.Result]{
@@ -90,7 +90,7 @@ func runTop(ctx context.Context, w decl.Writer, a topArgs) (decl.Result, error) 
 }
 
 type slsArgs struct {
-	Mods names `arg:"mods,required" doc:"SLS names, separated by commas."`
+	Mods decl.Names `arg:"mods,required" doc:"SLS names, separated by commas."`
 	commonArgs
 }
 

@@ -1,4 +1,3 @@
-// Package state holds the functions that compile, show and run states.
 package state
 
 import (
@@ -20,53 +19,6 @@ import (
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
-
-// Module is Salt's state module.
-var Module = decl.Module{Name: "state", Defs: []decl.Def{
-	&applyStates, &testStates, &highstate, &topFile, &sls, &slsID, &single, &high, &low, &template, &templateText,
-	&showHighstate, &showLowstate, &showSLS, &showLowSLS, &showStates, &showTop, &showUsage, &slsExists, &idExists,
-	&push, &disable, &enable, &listDisabled, &running,
-}}
-
-// Salt's return codes.
-const (
-	compileFailed = 1
-	statesFailed  = 2
-	pillarFailed  = 5
-)
-
-// options are the arguments of every function that compiles states.
-type options struct {
-	Test        decl.Opt[bool]  `arg:"test" doc:"Only report what would change."`
-	Exclude     value.Value     `arg:"exclude" doc:"States to leave out: SLS names separated by commas, or a list of {sls: NAME} and {id: ID}."`
-	Queue       value.Value     `arg:"queue" doc:"Wait for other state runs to end, instead of failing."`
-	Concurrent  bool            `arg:"concurrent" default:"false" doc:"Run even while another state run does."`
-	Pillar      pillar.Argument `arg:"pillar" doc:"Data to merge over the pillar, for this call."`
-	SaltEnv     string          `arg:"saltenv" doc:"The environment of the SLS files."`
-	PillarEnv   string          `arg:"pillarenv" doc:"The only pillar environment to use."`
-	Mock        bool            `arg:"mock" default:"false" doc:"Go through the states without calling them."`
-	PillarEnc   string          `arg:"pillar_enc" doc:"The renderer that decrypts pillar."`
-	LocalConfig string          `arg:"localconfig,unsupported" doc:"A file of other minion settings."`
-	SyncMods    value.Value     `arg:"sync_mods" doc:"The kinds of Python extension to sync first, or all."`
-	Cache       bool            `arg:"cache,unsupported" doc:"Reuse the last compiled states."`
-	Force       bool            `arg:"force,unsupported" doc:"Run in spite of pillar errors."`
-}
-
-// commonArgs also take other named arguments, which Salt passes over.
-type commonArgs struct {
-	options
-	Other *value.Map `arg:"**" doc:"Others are warned about and ignored."`
-	// assigned says that the run compiles all that the minion's top file gives it.
-	assigned bool
-}
-
-// names is a list, or a text that holds names separated by commas.
-type names []string
-
-func (n *names) Parse(v value.Value) error {
-	*n = append(*n, value.CommaList(v)...)
-	return nil
-}
 
 // A session is one function's view of the tree, with a fresh pillar.
 type session struct {
@@ -134,14 +86,10 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 	if err := s.syncKinds(ctx, a.SyncMods); err != nil {
 		return nil, err
 	}
-	began := time.Now()
-	fresh, err := env.Node.CompilePillar(ctx, s.run.Pillar)
-	if env.Profile.Since(began, profile.Template, "(the pillar)"); err != nil {
+	fresh, err := s.compilePillar(ctx)
+	if err != nil {
 		return nil, err
-	} else if faults := pillar.Errors(fresh); len(faults) > 0 {
-		return nil, &refusal{pillarFailed, append([]string{"Pillar failed to render with the following messages:"}, faults...)}
 	}
-	env.SetPillar(fresh)
 	if s.run.Dry, err = a.isDry(ctx, env, fresh, override); err != nil {
 		return nil, err
 	}
@@ -153,6 +101,19 @@ func (a commonArgs) open(ctx context.Context, env *decl.Env, tracked *converge.R
 	}
 	a.warnOfOthers(env)
 	return s, tracked.Open(ctx, fresh, s.run.Dry)
+}
+
+// compilePillar gives the session a fresh pillar, and refuses one with errors.
+func (s *session) compilePillar(ctx context.Context) (*value.Map, error) {
+	defer s.env.Profile.Since(time.Now(), profile.Template, "(the pillar)")
+	fresh, err := s.env.Node.CompilePillar(ctx, s.run.Pillar)
+	if err != nil {
+		return nil, err
+	} else if faults := pillar.Errors(fresh); len(faults) > 0 {
+		return nil, &refusal{pillarFailed, append([]string{"Pillar failed to render with the following messages:"}, faults...)}
+	}
+	s.env.SetPillar(fresh)
+	return fresh, nil
 }
 
 // isDry follows Salt: without the argument, Test=True or a test setting in the options, grains or pillar counts.
@@ -172,11 +133,11 @@ func (a commonArgs) isDry(ctx context.Context, env *decl.Env, pillar, override *
 
 func (a commonArgs) warnOfOthers(env *decl.Env) {
 	for name := range a.Other.Fields() {
-		var known []string
-		for _, p := range decl.Describe[options]() {
-			known = append(known, p.Name)
-		}
 		if !strings.HasPrefix(name, "__") && !strings.EqualFold(name, "test") {
+			var known []string
+			for _, p := range decl.Describe[options]() {
+				known = append(known, p.Name)
+			}
 			env.Log.Warn(fmt.Sprintf("the argument '%s' is unknown, and is ignored%s", name, diag.DidYouMean(name, known)))
 		}
 	}
@@ -187,15 +148,13 @@ func (a commonArgs) exclusions() ([]compile.Exclusion, error) {
 	case nil:
 		return nil, nil
 	case value.String:
-		var files names
-		_ = files.Parse(given) // text always parses
-		return compile.ParseExclusions(value.Strings(files))
+		return compile.ParseExclusions(value.Strings(value.CommaList(given)))
 	}
 	return compile.ParseExclusions(a.Exclude)
 }
 
 // named loads SLS files by name.
-func (s *session) named(ctx context.Context, mods names) (*compile.High, error) {
+func (s *session) named(ctx context.Context, mods decl.Names) (*compile.High, error) {
 	s.env.Opts().Set("saltenv", value.String(s.env.SaltEnv))
 	refs := make([]top.Ref, len(mods))
 	for i, name := range mods {
@@ -209,7 +168,7 @@ func (s *session) matches(ctx context.Context, file string) ([]top.Ref, error) {
 }
 
 // assigned loads the SLS files that a top file gives the minion, or only those in whitelist.
-func (s *session) assigned(ctx context.Context, file string, whitelist names) (*compile.High, error) {
+func (s *session) assigned(ctx context.Context, file string, whitelist decl.Names) (*compile.High, error) {
 	refs, err := s.syncedMatches(ctx, file)
 	if err != nil {
 		return nil, err

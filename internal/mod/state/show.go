@@ -95,7 +95,7 @@ var slsExists = decl.Query[slsArgs, decl.Result]{
 }
 
 type idExistsArgs struct {
-	IDs names `arg:"ids,required" doc:"IDs, separated by commas."`
+	IDs decl.Names `arg:"ids,required" doc:"IDs, separated by commas."`
 	slsArgs
 }
 

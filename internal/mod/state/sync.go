@@ -6,7 +6,6 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/mod/saltutil"
-	"github.com/brine-cm/brine/internal/pillar"
 	"github.com/brine-cm/brine/internal/top"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -21,13 +20,9 @@ func (s *session) syncedMatches(ctx context.Context, file string) ([]top.Ref, er
 	if err != nil || !changed {
 		return refs, err
 	}
-	fresh, err := s.env.Node.CompilePillar(ctx, s.run.Pillar)
-	if err != nil {
+	if _, err := s.compilePillar(ctx); err != nil {
 		return nil, err
-	} else if faults := pillar.Errors(fresh); len(faults) > 0 {
-		return nil, &refusal{pillarFailed, append([]string{"Pillar failed to render with the following messages:"}, faults...)}
 	}
-	s.env.SetPillar(fresh)
 	return s.matches(ctx, file)
 }
 

@@ -117,14 +117,20 @@ func arithmetic(op string, a, b value.Value) value.Value {
 // isSmall reports whether no product of two such numbers overflows.
 func isSmall(n value.Int) bool { return math.MinInt32 <= n && n <= math.MaxInt32 }
 
-func smallArithmetic(op string, x, y value.Int) value.Value {
+func sumOrProduct[N value.Int | float64](op string, x, y N) N {
 	switch op {
 	case "+":
 		return x + y
 	case "-":
 		return x - y
-	case "*":
-		return x * y
+	}
+	return x * y
+}
+
+func smallArithmetic(op string, x, y value.Int) value.Value {
+	switch op {
+	case "+", "-", "*":
+		return sumOrProduct(op, x, y)
 	case "/":
 		return value.Float(x) / value.Float(y)
 	}
@@ -176,12 +182,8 @@ func checkBits(bits int) {
 
 func floatArithmetic(op string, x, y float64) float64 {
 	switch op {
-	case "+":
-		return x + y
-	case "-":
-		return x - y
-	case "*":
-		return x * y
+	case "+", "-", "*":
+		return sumOrProduct(op, x, y)
 	case "/":
 		return x / y
 	case "**":

@@ -8,19 +8,8 @@ import (
 	"syscall"
 )
 
-// These serve Brine's own stores, not the states.
-
 // ErrLocked says that another process holds a lock.
 var ErrLocked = errors.New("is locked by another process")
-
-// SyncDir makes the names in a directory survive a loss of power.
-func SyncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
 
 // Flock is flock(2). The lock lasts until every copy of the descriptor is closed, so a dead process holds none.
 func Flock(file *os.File, how int) error {
@@ -49,4 +38,18 @@ func LockFile(path string, how int) (*os.File, error) {
 		return nil, err
 	}
 	return file, nil
+}
+
+// LockDir waits until no other process or goroutine holds the lock on a directory,
+// so that a file in it can be read and replaced without losing another's change.
+func (Writer) LockDir(path string) (unlock func(), err error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := Flock(dir, syscall.LOCK_EX); err != nil {
+		dir.Close()
+		return nil, err
+	}
+	return func() { dir.Close() }, nil
 }
