@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -172,10 +173,12 @@ func (d *database[T]) find(r Reader, nameOrID string) (none T, err error) {
 	}
 	// Without cgo, accounts from LDAP or SSSD can be reached only through getent.
 	command := Command{Args: []string{"getent", d.name, "--", nameOrID}, Timeout: 30 * time.Second}
-	if exit, err := r.Probe(context.Background(), command); err == nil && exit.Code == 0 {
-		if found := d.parseAll(exit.Stdout); len(found) == 1 {
-			return found[0], nil
-		}
+	exit, err := r.Probe(context.Background(), command)
+	if exit.Code < 0 { // a directory that does not answer may well hold the account
+		return none, fmt.Errorf("cannot look for %s in the %s database: %w", nameOrID, d.name, cmp.Or(err, exit.Failure("getent")))
+	}
+	if found := d.parseAll(exit.Stdout); exit.Code == 0 && len(found) == 1 {
+		return found[0], nil
 	}
 	return none, fmt.Errorf("%w: %s is not in the %s database", ErrNoAccount, nameOrID, d.name)
 }
