@@ -3,6 +3,7 @@ package converge
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -78,7 +79,9 @@ func (b *baseline) absorbDeadLogs(dir string) (dead []string, _ error) {
 		}
 		text, readErr := os.ReadFile(path)
 		lock.Close()
-		if readErr != nil {
+		if errors.Is(readErr, fs.ErrNotExist) {
+			continue // its run has just ended well
+		} else if readErr != nil {
 			return nil, readErr
 		}
 		b.absorb(string(text))
