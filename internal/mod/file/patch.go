@@ -38,16 +38,26 @@ type patcher struct {
 	target  entry
 	text    string
 	options []string
+	dry     bool
 }
 
 func (p patcher) command(options ...string) host.Command {
-	command := host.Command{Args: slices.Concat([]string{"patch", "--force"}, p.options, options), Stdin: strings.NewReader(p.text)}
+	args := []string{"patch", "--force"}
+	if p.dry { // first, or an option of the user's could take it for its value
+		args = append(args, "--dry-run")
+	}
+	command := host.Command{Args: slices.Concat(args, p.options, options), Stdin: strings.NewReader(p.text)}
 	if p.target.IsDir() {
 		command.Dir = p.target.path
 	} else {
 		command.Args = append(command.Args, p.target.path)
 	}
 	return command
+}
+
+func (p patcher) trial(options ...string) host.Command {
+	p.dry = true
+	return p.command(options...)
 }
 
 func (a patchArgs) patcher(ctx context.Context, h decl.Reader, path string) (p patcher, err error) {
@@ -78,16 +88,16 @@ func planPatch(ctx context.Context, h decl.Reader, path string, a patchArgs) (de
 	if err != nil {
 		return decl.Plan{}, err
 	}
-	trial, err := h.Probe(ctx, p.command("--dry-run"))
+	trial, err := h.Probe(ctx, p.trial())
 	if err != nil {
 		return decl.Plan{}, err
 	}
 	// With fuzz, a patch that only adds lines would apply again and again. So an exact reverse decides first.
-	reverse := []string{"--dry-run", "--reverse"}
+	reverse := []string{"--reverse"}
 	if trial.Code == 0 {
 		reverse = append(reverse, "--fuzz=0")
 	}
-	undo, err := h.Probe(ctx, p.command(reverse...))
+	undo, err := h.Probe(ctx, p.trial(reverse...))
 	exact := func(exit host.Exit) bool { return exit.Code == 0 && !strings.Contains(exit.Stdout, "Hunk #") }
 	switch {
 	case err != nil || exact(undo) || undo.Code == 0 && !exact(trial):
@@ -135,10 +145,7 @@ var patchFunction = decl.Action[patchCallArgs, *value.Map]{
 	Name: "file.patch",
 	Doc:  "Apply a patch to a file or directory.",
 	Run: func(ctx context.Context, w decl.Writer, a patchCallArgs) (_ *value.Map, err error) {
-		p := patcher{options: strings.Fields(a.Options)}
-		if a.DryRun {
-			p.options = append(p.options, "--dry-run")
-		}
+		p := patcher{options: strings.Fields(a.Options), dry: a.DryRun}
 		if _, p.text, err = readWhole(w.Writer.Reader, a.Patch); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package file
 import (
 	"testing"
 
+	"github.com/brine-cm/brine/internal/decl/decltest"
 	"github.com/brine-cm/brine/internal/testenv"
 )
 
@@ -18,4 +19,15 @@ func TestPatch(t *testing.T) {
 	s.holds(tree{"f": "a\nb\n", "d/f": "b\n", "unfit": "z\n"})
 	s.run("patch", "name: $/unfit, source: 'salt://swap', reject_file: $/rejects")
 	s.expect("file.contains | $/rejects | +b => True\nfile.read | $/unfit => 'z\\n'")
+}
+
+func TestAnOptionThatLacksItsValueCannotMakeATrialReal(t *testing.T) {
+	testenv.NeedPrograms(t, "patch")
+	disk := tree{"f": "a\n", "p": "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"}
+	s := newScene(t, disk, nil)
+	decltest.Run(t, s.env, "file.patch", s.expand("{name: $/f, source: $/p, options: --suffix}"), true)
+	s.holds(disk)
+	_, err := decltest.Call(t, s.env, "file.patch", s.expand("$/f"), s.expand("$/p"), "options=--suffix", "dry_run=True")
+	s.must(err)
+	s.holds(disk)
 }
