@@ -90,24 +90,6 @@ func (a copyArgs) permsFor(h host.Reader, original entry) (perms, func(host.Info
 	}
 }
 
-// copyOver replaces whatever is at path, but only once the copy is whole.
-func copyOver(w host.Writer, original entry, path string, permsFor func(host.Info) perms) error {
-	now, err := look(w.Reader, path)
-	switch {
-	case err != nil:
-		return err
-	case original.IsRegular() && !now.IsDir():
-		return fileContent(w.Reader, original.path).writeTo(w, path, permsFor(original.Info))
-	case now.IsDir() && holds(w.Reader, path, original.path):
-		return fmt.Errorf("%s cannot be replaced by %s, which is in it", path, original.path)
-	}
-	temp := host.TempBeside(path)
-	if err = copyTree(w, original, temp, permsFor); err == nil {
-		err = moveOver(w, temp, path)
-	}
-	return errors.Join(err, w.RemoveAll(temp))
-}
-
 type copyCallArgs struct {
 	endsArgs
 	Recurse        bool `arg:"recurse" doc:"Copy a directory."`

@@ -56,6 +56,27 @@ func makeSymlink(w host.Writer, target, path string, p perms) error {
 	return p.enforce(w, path)
 }
 
+// copyOver replaces whatever is at path, but only once the copy is whole.
+func copyOver(w host.Writer, original entry, path string, permsFor func(host.Info) perms) error {
+	now, err := look(w.Reader, path)
+	switch {
+	case err != nil:
+		return err
+	case original.IsRegular() && !now.IsDir():
+		return fileContent(w.Reader, original.path).writeTo(w, path, permsFor(original.Info))
+	case now.IsDir() && holds(w.Reader, path, original.path):
+		return fmt.Errorf("%s cannot be replaced by %s, which is in it", path, original.path)
+	}
+	temp := host.TempBeside(path)
+	if err = copyTree(w, original, temp, permsFor); err == nil {
+		err = makeRoom(w, entry{original.Info, temp, true}, path)
+	}
+	if err == nil {
+		err = w.Rename(temp, path)
+	}
+	return errors.Join(err, w.RemoveAll(temp))
+}
+
 // move renames, or across file systems copies and then removes.
 func move(w host.Writer, from, to string) error {
 	if err := w.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
@@ -64,11 +85,22 @@ func move(w host.Writer, from, to string) error {
 	original, err := look(w.Reader, from)
 	if err != nil {
 		return err
+	} else if original.IsDir() && w.Exists(to) {
+		return fmt.Errorf("%s is in the way of the directory %s", to, from)
 	}
-	if err := copyTree(w, original, to, permsOf); err != nil {
+	return moveByCopying(w, original, to)
+}
+
+// moveByCopying leaves both ends as they were unless the copy is whole.
+func moveByCopying(w host.Writer, original entry, to string) error {
+	err := copyOver(w, original, to, permsOf)
+	if err == nil && original.IsRegular() {
+		err = w.Chtimes(to, original.Accessed, original.Modified)
+	}
+	if err != nil {
 		return err
 	}
-	return removeAll(w, from)
+	return removeAll(w, original.path)
 }
 
 // moveOver is move, but it replaces whatever is at the destination.
@@ -76,6 +108,11 @@ func moveOver(w host.Writer, from, to string) error {
 	original, err := look(w.Reader, from)
 	if err != nil {
 		return err
+	}
+	here, err1 := w.Stat(filepath.Dir(from))
+	there, err2 := w.Stat(filepath.Dir(to))
+	if err1 == nil && err2 == nil && here.Device != there.Device {
+		return moveByCopying(w, original, to)
 	}
 	if err := makeRoom(w, original, to); err != nil {
 		return err
@@ -91,6 +128,9 @@ func makeRoom(w host.Writer, newcomer entry, path string) error {
 	}
 	if old.IsDir() && holds(w.Reader, path, newcomer.path) {
 		return fmt.Errorf("%s cannot be replaced by %s, which is in it", path, newcomer.path)
+	}
+	if newcomer.IsDir() && holds(w.Reader, newcomer.path, path) {
+		return fmt.Errorf("%s cannot be moved into itself", newcomer.path)
 	}
 	return removeAll(w, path)
 }
