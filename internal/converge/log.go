@@ -111,15 +111,3 @@ func (b *baseline) absorb(log string) {
 	}
 	maps.DeleteFunc(b.triggers, func(_ trigger, owed bool) bool { return !owed })
 }
-
-// maxLine bounds a failure, so that it fits one line of a log.
-const maxLine = 400
-
-// printable makes text one short line of valid UTF-8.
-func printable(text string) string {
-	line := []rune(strings.Join(strings.Fields(strings.ToValidUTF8(text, "?")), " "))
-	if len(line) > maxLine {
-		line = append(line[:maxLine-3], []rune("...")...)
-	}
-	return string(line)
-}

@@ -4,6 +4,7 @@ import (
 	"github.com/brine-cm/brine/internal/apply"
 	"github.com/brine-cm/brine/internal/compile"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/secret"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -41,3 +42,6 @@ func (r *Run) stored(name string) string { return r.decrypted().Alias(name) }
 func (r *Run) tag(s *compile.State) string {
 	return (&compile.State{Module: s.Module, ID: r.stored(s.ID), Name: r.stored(s.Name), Function: s.Function}).Tag()
 }
+
+// printable makes text fit one line of a log.
+func printable(text string) string { return diag.OneLine(text, 400) }
