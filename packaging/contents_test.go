@@ -17,7 +17,7 @@ func TestUnitsManPagesAndCompletionsWork(t *testing.T) {
 		sh.run("for deb in $new/*.deb; do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink; done")
 		sh.equals("systemd-analyze verify --man=no /usr/lib/systemd/system/{brine,salt}-*.service 2>&1 | { grep -E 'brine|salt' || true; }", "")
 		sh.prints("zcat /usr/share/man/man1/brine-migrate-keys.1.gz", "--salt-pki-dir", ".SH EXAMPLE")
-		sh.prints("zcat /usr/share/man/man1/salt-key.1.gz", "salt-key - ", "/etc/salt")
+		sh.prints("zcat /usr/share/man/man1/salt-key.1.gz", "salt-key - ", "  salt-key -", "/etc/salt")
 		complete := func(command, word string) string {
 			return `set +e; . /usr/share/bash-completion/bash_completion; . /usr/share/bash-completion/completions/` + command + `
 				COMP_WORDS=(` + command + ` ` + word + `) COMP_CWORD=1; COMP_LINE=${COMP_WORDS[*]}; COMP_POINT=${#COMP_LINE}

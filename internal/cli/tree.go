@@ -4,15 +4,14 @@ import "github.com/spf13/cobra"
 
 // Commands returns the commands as man pages and completions describe them: brine, and one for each of Salt's names.
 func Commands() (brine *cobra.Command, salt []*cobra.Command) {
-	brine = brineCommand()
+	brine = rootCommand("brine")
 	names := []string{"salt"}
 	for _, command := range brine.Commands() {
 		names = append(names, "salt-"+command.Name())
 	}
 	for _, name := range names {
-		if command := saltCommand(name); command != nil {
-			command.Use = name + command.Use[len(command.Name()):]
-			salt = append(salt, command)
+		if saltCommand(name) != nil {
+			salt = append(salt, rootCommand(name))
 		}
 	}
 	return brine, salt

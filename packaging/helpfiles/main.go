@@ -19,7 +19,6 @@ func main() {
 		os.Exit(2)
 	}
 	brine, salt := cli.Commands()
-	brine.InitDefaultCompletionCmd()
 	err := write(os.Args[1], brine)
 	for _, command := range salt {
 		err = errors.Join(err, write(os.Args[2], command))
