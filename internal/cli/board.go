@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -98,13 +97,8 @@ func (b *board) writeStates(table io.Writer) {
 		byState[outcome.State] = append(byState[outcome.State], b.minions[i])
 	}
 	for _, state := range job.States() {
-		minions := byState[state]
-		names := strings.Join(minions[:min(len(minions), namesPerRow)], ", ")
-		if len(minions) > namesPerRow {
-			names += " and " + strconv.Itoa(len(minions)-namesPerRow) + " more"
-		}
-		if len(minions) > 0 {
-			fmt.Fprintf(table, "  %s\t%d\t%s\n", state, len(minions), names)
+		if minions := byState[state]; len(minions) > 0 {
+			fmt.Fprintf(table, "  %s\t%d\t%s\n", state, len(minions), some(minions, false))
 		}
 	}
 }
@@ -134,11 +128,7 @@ func startedAt(jid job.ID) string { return jid.Time().Local().Format(time.DateTi
 
 // cell is short and holds no control characters, because a minion may have written it.
 func cell(v value.Value) string {
-	var items []string
-	for _, item := range value.Listed(v) {
-		items = append(items, value.Str(item))
-	}
-	runes := slices.DeleteFunc([]rune(strings.Join(items, ",")), func(r rune) bool { return !unicode.IsPrint(r) })
+	runes := slices.DeleteFunc([]rune(strings.Join(textsIn(v), ",")), func(r rune) bool { return !unicode.IsPrint(r) })
 	if len(runes) > maxCell {
 		return string(runes[:maxCell-3]) + "..."
 	}

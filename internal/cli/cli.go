@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-cm/brine/internal/job"
-	"github.com/brine-cm/brine/internal/version"
 )
 
 // product is "salt" or "brine", after the program's name. It names the default folders.
@@ -160,19 +160,14 @@ func exit(code int) error {
 	return exitCode(code)
 }
 
+// unlessInterrupted hides an error that only says that the user has stopped the command.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return exit(job.ExitDetached)
+	}
+	return err
+}
+
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// Scripts read the release of Salt from the second word of "salt --version".
-func versionText() string { return fmt.Sprintf("%s (Brine %s)", version.Salt, version.Brine) }
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "version",
-		Short:   "Print this release, and the release of Salt that it matches",
-		Example: "  brine version",
-		Args:    cobra.NoArgs,
-		Run:     func(*cobra.Command, []string) { fmt.Printf("brine %s (Salt %s)\n", version.Brine, version.Salt) },
-	}
-}

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -44,21 +42,14 @@ func withConsole(p product, command *cobra.Command, run func(ctx context.Context
 		if c.printer, err = output.printer(&c.config.Minion); err != nil {
 			return err
 		}
-		if err = run(ctx, c, words); err != nil && ctx.Err() != nil {
-			return exit(job.ExitDetached)
-		}
-		return client.Explain(err)
+		return unlessInterrupted(ctx, client.Explain(run(ctx, c, words)))
 	}
 	return command
 }
 
 // call runs a function of the auto_apply runner. One that fails with data, and not with a message, is no error.
 func (c *console) call(ctx context.Context, function string, named ...any) (value.Value, error) {
-	call, err := wire.NewCall("runner.auto_apply."+function, value.Args{Named: value.MapOf(named...)})
-	if err != nil {
-		return nil, err
-	}
-	reply, err := c.master.Run(ctx, &wire.RunRequest{Job: &wire.Job{Calls: []*wire.Call{call}, User: userName()}})
+	reply, err := c.master.RunFunction(ctx, userName(), "runner.auto_apply."+function, value.Args{Named: value.MapOf(named...)})
 	if err != nil {
 		return nil, err
 	}
@@ -91,15 +82,23 @@ func (c *console) show(data value.Value, write func(*page)) error {
 	return err
 }
 
-// harmless spells out what a terminal would act on or hide.
-func harmless(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) || r == '\t' {
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+// dialEither also finds a master that was started as salt-master, because this command has no name of Salt's.
+func dialEither(ctx context.Context, settings settingsFlags) (*config.Master, *client.Client, error) {
+	c, master, err := dialMaster(ctx, settings)
+	if errors.Is(err, client.ErrNoMaster) {
+		settings.product = "salt"
+		if c, master, err := dialMaster(ctx, settings); err == nil {
+			return c, master, nil
 		}
 	}
-	return safe.String()
+	return c, master, err
+}
+
+func dialMaster(ctx context.Context, settings settingsFlags) (*config.Master, *client.Client, error) {
+	c, err := config.LoadMaster(settings.source("salt-run"))
+	if err != nil {
+		return nil, nil, err
+	}
+	master, err := client.Dial(ctx, c)
+	return c, master, err
 }

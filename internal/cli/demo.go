@@ -9,7 +9,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/brine-cm/brine/internal/demo"
-	"github.com/brine-cm/brine/internal/job"
 )
 
 func demoCommand() *cobra.Command {
@@ -32,10 +31,7 @@ func demoCommand() *cobra.Command {
 		// A closed terminal or pipe must not skip the cleaning up either.
 		ctx, stop := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 		defer stop()
-		if err = d.Run(ctx); err != nil && ctx.Err() != nil {
-			return exit(job.ExitDetached)
-		}
-		return err
+		return unlessInterrupted(ctx, d.Run(ctx))
 	}
 	return command
 }

@@ -76,11 +76,7 @@ func changeByWheel(ctx context.Context, master *client.Client, keys []*wire.Key,
 }
 
 func keyWheel(ctx context.Context, master *client.Client, function string, args *value.Map) (*value.Map, error) {
-	call, err := wire.NewCall("wheel.key."+function, value.Args{Named: args})
-	if err != nil {
-		return nil, err
-	}
-	reply, err := master.Run(ctx, &wire.RunRequest{Job: &wire.Job{Calls: []*wire.Call{call}}})
+	reply, err := master.RunFunction(ctx, "", "wheel.key."+function, value.Args{Named: args})
 	if err != nil {
 		return nil, client.Explain(err)
 	}

@@ -10,21 +10,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"google.golang.org/grpc"
 
 	"github.com/brine-cm/brine/internal/client"
-	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
-)
-
-const (
-	redrawInterval = 200 * time.Millisecond
-	// Without a terminal each report is a new line, so they come less often.
-	reportInterval = 2 * time.Second
 )
 
 type jobsFlags struct {
@@ -74,34 +66,9 @@ func (f *jobsFlags) run(command *cobra.Command, words []string) error {
 	return writeJobList(printer.out, value.Listed(recent))
 }
 
-// dialEither also finds a master that was started as salt-master, because this command has no name of Salt's.
-func dialEither(ctx context.Context, settings settingsFlags) (*config.Master, *client.Client, error) {
-	c, master, err := dialMaster(ctx, settings)
-	if errors.Is(err, client.ErrNoMaster) {
-		settings.product = "salt"
-		if c, master, err := dialMaster(ctx, settings); err == nil {
-			return c, master, nil
-		}
-	}
-	return c, master, err
-}
-
-func dialMaster(ctx context.Context, settings settingsFlags) (*config.Master, *client.Client, error) {
-	c, err := config.LoadMaster(settings.source("salt-run"))
-	if err != nil {
-		return nil, nil, err
-	}
-	master, err := client.Dial(ctx, c)
-	return c, master, err
-}
-
 // query calls a runner that only reads, and passes on its warnings.
 func query(ctx context.Context, master *client.Client, function string, args ...value.Value) (value.Value, error) {
-	call, err := wire.NewCall("runner."+function, value.Positional(args...))
-	if err != nil {
-		return nil, err
-	}
-	reply, err := master.Run(ctx, &wire.RunRequest{Job: &wire.Job{Calls: []*wire.Call{call}}})
+	reply, err := master.RunFunction(ctx, "", "runner."+function, value.Positional(args...))
 	if err != nil {
 		return nil, client.Explain(err)
 	}
@@ -157,14 +124,14 @@ func watch(ctx context.Context, master *client.Client, b *board, masterID string
 			return nil
 		})
 	}()
-	live, interval := &liveView{terminal: term.IsTerminal(int(os.Stderr.Fd()))}, reportInterval
+	live, interval := newLiveView(), reportInterval
 	if live.terminal {
 		interval = redrawInterval
 	}
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	defer live.erase()
-	for live.draw(b); ; {
+	for b.draw(live); ; {
 		select {
 		case target := <-changes:
 			if target.GetMinion() == ledger.Master {
@@ -172,37 +139,17 @@ func watch(ctx context.Context, master *client.Client, b *board, masterID string
 			}
 			b.set(target.GetMinion(), target.GetResult().Outcome())
 		case <-ticker.C:
-			live.draw(b)
+			b.draw(live)
 		case err := <-ended:
 			return err
 		}
 	}
 }
 
-// liveView redraws a board in place on a terminal, and elsewhere prints its counts when they change.
-type liveView struct {
-	terminal bool
-	shown    string
-}
-
-func (v *liveView) draw(b *board) {
+func (b *board) draw(v *liveView) {
 	frame := b.counts() + "\n"
 	if v.terminal {
-		frame = "\x1b[?7l" + b.text(false) + "\x1b[?7h" // lines that wrapped could not be counted
+		frame = fitted(b.text(false))
 	}
 	v.show(frame)
-}
-
-func (v *liveView) show(frame string) {
-	if frame != v.shown {
-		v.erase()
-		fmt.Fprint(os.Stderr, frame)
-		v.shown = frame
-	}
-}
-
-func (v *liveView) erase() {
-	if lines := strings.Count(v.shown, "\n"); v.terminal && lines > 0 {
-		fmt.Fprintf(os.Stderr, "\x1b[%dA\r\x1b[J", lines)
-	}
 }

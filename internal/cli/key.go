@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,8 +37,7 @@ func keyCommand(p product) *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	flags := command.Flags()
-	f := &keyFlags{settings: &settingsFlags{product: p, overrides: value.NewMap()}, output: addOutputFlags(flags)}
-	flags.StringVarP(&f.settings.dir, "config-dir", "c", "", "the configuration folder (default /etc/"+string(p)+")")
+	f := &keyFlags{settings: addConfigDirFlag(flags, p), output: addOutputFlags(flags)}
 	flags.StringVarP(&f.list, "list", "l", "", "list the keys that are accepted, unaccepted, rejected or denied")
 	flags.BoolVarP(&f.listAll, "list-all", "L", false, "list all keys")
 	flags.StringVarP(&f.accept, "accept", "a", "", "accept the pending keys whose ids match")
@@ -190,18 +187,4 @@ func noKeysMatched(pattern string, from []identity.Status, to identity.Status) e
 	}
 	_, err := fmt.Printf("The key glob '%s' does not match any %s keys.\n", pattern, kind)
 	return err
-}
-
-func confirm(byDefault bool) (bool, error) {
-	choices := "[N/y]"
-	if byDefault {
-		choices = "[n/Y]"
-	}
-	fmt.Printf("Proceed? %s ", choices)
-	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
-	if err != nil && answer == "" {
-		return false, errors.New("there was no answer; to change keys without being asked, add -y")
-	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return strings.HasPrefix(answer, "y") || answer == "" && byDefault, nil
 }

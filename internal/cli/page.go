@@ -2,8 +2,10 @@ package cli
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/brine-cm/brine/internal/value"
@@ -158,4 +160,17 @@ func localTime(stamp string) string {
 		return at.Local().Format(time.DateTime)
 	}
 	return stamp
+}
+
+// harmless spells out what a terminal would act on or hide.
+func harmless(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) || r == '\t' {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return safe.String()
 }

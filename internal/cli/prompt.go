@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -63,4 +64,18 @@ func readSecret() (string, error) {
 	case <-ctx.Done():
 		return "", errors.Join(errors.New("interrupted"), term.Restore(terminal, before))
 	}
+}
+
+func confirm(byDefault bool) (bool, error) {
+	choices := "[N/y]"
+	if byDefault {
+		choices = "[n/Y]"
+	}
+	fmt.Printf("Proceed? %s ", choices)
+	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil && answer == "" {
+		return false, errors.New("there was no answer; to change keys without being asked, add -y")
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return strings.HasPrefix(answer, "y") || answer == "" && byDefault, nil
 }

@@ -2,14 +2,9 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"google.golang.org/grpc/codes"
 	grpcstatus "google.golang.org/grpc/status"
 
@@ -34,7 +29,7 @@ func watchCommand(p product) *cobra.Command {
 	}
 	all := addAllFlag(command)
 	return withConsole(p, command, func(ctx context.Context, c *console, _ []string) error {
-		w := &rolloutWatch{console: c, live: liveView{terminal: term.IsTerminal(int(os.Stderr.Fd()))}, seen: map[string]time.Time{}}
+		w := &rolloutWatch{console: c, live: newLiveView(), seen: map[string]time.Time{}}
 		status, err := w.follow(ctx)
 		if w.live.erase(); err != nil {
 			return err
@@ -48,7 +43,7 @@ func watchCommand(p product) *cobra.Command {
 
 type rolloutWatch struct {
 	*console
-	live     liveView
+	live     *liveView
 	reported time.Time
 	// A minion that was seen connected, or whose master was away, gets a while to come back.
 	seen       map[string]time.Time
@@ -108,15 +103,6 @@ func (w *rolloutWatch) draw(status rolloutStatus) {
 		p.line(plain, "%s %s", status.headline(), status.minions.counts())
 	}
 	w.live.show(p.String())
-}
-
-// fitted cuts a frame to the terminal, because lines that wrapped or scrolled away could not be erased.
-func fitted(frame string) string {
-	lines := slices.Collect(strings.Lines(frame))
-	if _, height, err := term.GetSize(int(os.Stderr.Fd())); err == nil && height > 1 {
-		lines = lines[:min(len(lines), height-1)]
-	}
-	return fmt.Sprint("\x1b[?7l", strings.Join(lines, ""), "\x1b[?7h")
 }
 
 func (s rolloutStatus) exitCode() int {

@@ -23,9 +23,14 @@ type settingsFlags struct {
 	overrides                       *value.Map
 }
 
-func addSettingsFlags(flags *pflag.FlagSet, p product) *settingsFlags {
+func addConfigDirFlag(flags *pflag.FlagSet, p product) *settingsFlags {
 	s := &settingsFlags{product: p, overrides: value.NewMap()}
 	flags.StringVarP(&s.dir, "config-dir", "c", "", "the configuration folder (default /etc/"+string(p)+")")
+	return s
+}
+
+func addSettingsFlags(flags *pflag.FlagSet, p product) *settingsFlags {
+	s := addConfigDirFlag(flags, p)
 	flags.StringVarP(&s.logLevel, "log-level", "l", "", "what to log to the terminal: quiet, error, warning, info or debug")
 	flags.StringVar(&s.logFile, "log-file", "", "the file to log to")
 	flags.StringVar(&s.logFileLevel, "log-file-level", "", "what to log to the file")

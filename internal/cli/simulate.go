@@ -16,7 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/simulate"
 )
 
@@ -67,7 +66,6 @@ func simulateCommand() *cobra.Command {
 }
 
 func (s simulation) measure(ctx context.Context) (err error) {
-	relaxCollector() // the minions share the master's cores
 	if s.jobs < 1 {
 		return fmt.Errorf("--jobs must be at least 1, not %d", s.jobs)
 	}
@@ -101,13 +99,6 @@ func (s simulation) measure(ctx context.Context) (err error) {
 		}
 		fmt.Fprintf(advice, "The fleet stays up until Ctrl-C. Try:\n  %q -c %q -G role:db test.ping\n", rig.Fleet.Path("bin", "salt"), rig.Fleet.Master.Path())
 		<-ctx.Done()
-	}
-	return err
-}
-
-func unlessInterrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return exit(job.ExitDetached)
 	}
 	return err
 }

@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/brine-cm/brine/internal/version"
 )
 
@@ -25,4 +27,17 @@ func writeVersions(w io.Writer) {
 	}
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease") // empty without /proc
 	fmt.Fprintf(w, "System Versions:\n"+line+line+line, "machine", runtime.GOARCH, "release", strings.TrimSpace(string(kernel)), "system", runtime.GOOS)
+}
+
+// Scripts read the release of Salt from the second word of "salt --version".
+func versionText() string { return fmt.Sprintf("%s (Brine %s)", version.Salt, version.Brine) }
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print this release, and the release of Salt that it matches",
+		Example: "  brine version",
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { fmt.Printf("brine %s (Salt %s)\n", version.Brine, version.Salt) },
+	}
 }

@@ -2,11 +2,9 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"path/filepath"
@@ -15,12 +13,11 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -94,56 +91,14 @@ func connect(c *config.Master, path string, first net.Conn) (*Client, error) {
 // Lower is how a syndic calls its own master.
 func (c *Client) Lower() wire.LowerClient { return wire.NewLowerClient(c.conn) }
 
+// RunFunction starts a runner or a wheel function, such as "runner.jobs.recent", for a user who may be "".
+func (c *Client) RunFunction(ctx context.Context, user, function string, args value.Args) (*wire.RunReply, error) {
+	call, err := wire.NewCall(function, args)
+	if err != nil {
+		return nil, err
+	}
+	return c.Run(ctx, &wire.RunRequest{Job: &wire.Job{Calls: []*wire.Call{call}, User: user}})
+}
+
 // Close ends the connection.
 func (c *Client) Close() { c.conn.Close() }
-
-// ErrStop ends a stream early without an error.
-var ErrStop = errors.New("stop")
-
-// Stream hands each message of a stream to receive. If the master restarts, it
-// waits up to master_wait_seconds and opens the stream again.
-func Stream[T any](ctx context.Context, c *Client, open func(context.Context) (grpc.ServerStreamingClient[T], error), receive func(*T) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for lastSeen := time.Now(); ; {
-		stream, err := open(ctx)
-		for opened := err == nil; opened && err == nil; lastSeen = time.Now() {
-			var message *T
-			if message, err = stream.Recv(); err == nil {
-				err = receive(message)
-			}
-		}
-		if errors.Is(err, io.EOF) || errors.Is(err, ErrStop) {
-			return nil
-		}
-		if status.Code(err) != codes.Unavailable || time.Since(lastSeen) > c.patience {
-			return cmp.Or(ctx.Err(), Explain(err))
-		}
-		select {
-		case <-time.After(retryDelay):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// Await reports each of the minions once, when its part of the job has ended or it has gone silent.
-func (c *Client) Await(ctx context.Context, receipt *wire.Receipt, report func(*wire.TargetStatus) error) error {
-	awaited := map[string]bool{}
-	for _, minion := range receipt.GetMinions() {
-		awaited[minion] = true
-	}
-	follow := func(ctx context.Context) (grpc.ServerStreamingClient[wire.TargetStatus], error) {
-		return c.Follow(ctx, &wire.FollowRequest{Jid: receipt.GetJid()})
-	}
-	return Stream(ctx, c, follow, func(target *wire.TargetStatus) error {
-		if !awaited[target.GetMinion()] || target.GetResult().Outcome().State.Open() && !target.GetSilent() {
-			return nil
-		}
-		delete(awaited, target.GetMinion())
-		if err := report(target); err != nil || len(awaited) > 0 {
-			return err
-		}
-		return ErrStop
-	})
-}

@@ -68,11 +68,7 @@ func (e *exam) masterDaemon(ctx context.Context, c *config.Master, fingerprint s
 }
 
 func (e *exam) returners(ctx context.Context, master *client.Client) {
-	call, err := wire.NewCall("runner.returners.status", value.Args{})
-	var reply *wire.RunReply
-	if err == nil {
-		reply, err = master.Run(ctx, &wire.RunRequest{Job: &wire.Job{Calls: []*wire.Call{call}}})
-	}
+	reply, err := master.RunFunction(ctx, "", "runner.returners.status", value.Args{})
 	answer := wire.Readable(reply.GetResult().GetValue())
 	all, ok := answer.(*value.Map)
 	if !ok {

@@ -2,6 +2,7 @@
 package identity
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"crypto/x509"
@@ -119,8 +120,14 @@ func Fingerprint(key ed25519.PublicKey) string {
 	return strings.ReplaceAll(fmt.Sprintf("% x", sha256.Sum256(key)), " ", ":")
 }
 
+// firstBlock returns nil for text that is not PEM. It passes over the mark that some editors put first.
+func firstBlock(text []byte) *pem.Block {
+	block, _ := pem.Decode(bytes.TrimPrefix(text, []byte("\ufeff")))
+	return block
+}
+
 func parsePEM[K any](path string, text []byte, parse func([]byte) (any, error)) (none K, _ error) {
-	if block, _ := pem.Decode([]byte(strings.TrimPrefix(string(text), "\ufeff"))); block != nil {
+	if block := firstBlock(text); block != nil {
 		parsed, _ := parse(block.Bytes)
 		if key, ok := parsed.(K); ok {
 			return key, nil

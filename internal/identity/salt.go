@@ -6,10 +6,8 @@ import (
 	"crypto/rsa"
 	"crypto/sha256"
 	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"os"
-	"strings"
 )
 
 const minSaltKeyBits = 2048
@@ -22,7 +20,7 @@ func (p Peer) claim() []byte {
 
 func readPEM(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
-	if block, _ := pem.Decode([]byte(strings.TrimPrefix(string(text), "\ufeff"))); block != nil {
+	if block := firstBlock(text); block != nil {
 		return block.Bytes, nil
 	} else if err == nil {
 		err = fmt.Errorf("%s does not hold a key in PEM form", path)

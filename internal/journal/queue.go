@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -111,4 +112,10 @@ func (t *Ticket) Wait(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// StateRunning reports whether any state run has its turn or waits for it.
+func (j *Journal) StateRunning() bool {
+	entries, _ := os.ReadDir(j.path("queue", ""))
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return j.ticketHeld(entry.Name()) })
 }

@@ -198,7 +198,9 @@ func (l *link) request(ctx context.Context, request func(wire.FleetClient) error
 		if reply.Code() != codes.Unavailable {
 			return fmt.Errorf("the master %s: %s", via.name, reply.Message())
 		}
-		told := l.isCommand && len(l.others) == 0 && waiting.Err() == nil && l.complain(ctx, fmt.Sprintf("waiting up to %v for the master", patience), err)
+		// A command says at once why it waits, and so need not repeat that when it gives up.
+		told := l.isCommand && len(l.others) == 0 && l.trust.Err() == nil &&
+			l.complain(waiting, fmt.Sprintf("waiting up to %v for the master", patience), err)
 		l.awaitLedger(waiting)
 		if err := context.Cause(l.trust); err != nil {
 			return fmt.Errorf("cannot trust the master %s: %w", l.name, err)

@@ -142,15 +142,9 @@ func (d *daemon) updateMine(ctx context.Context, n *node) (journal.Key, error) {
 	if err := errors.Join(err1, err2, err3); functions.Len() == 0 {
 		return journal.Key{}, err
 	}
-	for {
-		spec, err := ownJob(d.config, d.config.User, "mine.update", value.Args{})
-		if err != nil {
-			return journal.Key{}, err
-		}
-		err = d.launch(ctx, n, &journal.Record{Job: spec, Deliver: d.config.MineReturnJob && n.link != nil})
-		if !errors.Is(err, journal.ErrSeen) {
-			key, _ := journal.NewKey("", spec.GetJid()) // the id is our own
-			return key, err
-		}
+	spec, err := ownJob(d.config, d.config.User, "mine.update", value.Args{})
+	if err != nil {
+		return journal.Key{}, err
 	}
+	return d.launchOwn(ctx, n, spec, d.config.MineReturnJob)
 }

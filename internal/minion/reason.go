@@ -72,7 +72,7 @@ func reasonOf(err error) string {
 
 // complain logs why the master was not reached, unless that is known already. It reports whether the log shows the reason.
 func (l *link) complain(ctx context.Context, message string, err error) (shown bool) {
-	if ctx.Err() != nil || l.trust.Err() != nil {
+	if ctx.Err() != nil {
 		return false
 	}
 	reason := reasonOf(err)
