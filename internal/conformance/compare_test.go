@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/tools/txtar"
 
@@ -38,6 +39,17 @@ func BenchmarkAgainstSalt(b *testing.B) {
 	}
 }
 
+// BenchmarkAgainstAnsible runs one tree with Brine, and an equivalent play with ansible-core.
+func BenchmarkAgainstAnsible(b *testing.B) {
+	testenv.NeedRoot(b)
+	testenv.NeedPrograms(b, "ansible-playbook")
+	b.ReportMetric(0, "ns/op")
+	names, figures := measure(b, "workloads/ansible/compare.sh", build(b), "/case/bin")
+	for _, name := range names {
+		b.Logf("%-40s %9.1f", name, figures[name])
+	}
+}
+
 // measure returns the figures that a workload prints, each as a name, a tab and a number.
 func measure(b *testing.B, workload, binary, commands string) (names []string, figures map[string]float64) {
 	c := testCase{
@@ -47,6 +59,10 @@ func measure(b *testing.B, workload, binary, commands string) (names []string, f
 		},
 		steps: []string{"PATH='" + commands + "':$PATH; . /opt/measure.sh; . /opt/workload.sh && echo done"},
 	}
+	for _, path := range testenv.Must(filepath.Glob("workloads/*/*"))(b) {
+		c.files = append(c.files, txtar.File{Name: "/opt" + strings.TrimPrefix(path, "workloads"), Data: testenv.Must(os.ReadFile(path))(b)})
+	}
+	*caseLimit = max(*caseLimit, time.Hour) // Salt needs many minutes
 	transcript, notes, _ := play(b, c, binary)
 	if !strings.HasSuffix(transcript, "\ndone\n") {
 		b.Fatalf("%s stopped early with the commands in %s:\n%s%s", workload, commands, transcript, notes)

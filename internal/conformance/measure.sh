@@ -14,3 +14,27 @@ median() {
 
 # unchanged COUNT: a CHECK that each minion ran that many states, which all succeeded and changed nothing.
 unchanged() { echo "all(.[]; length == $1 and all(.[]; .result and .changes == {}))"; }
+
+# changed COUNT: the same, but every state made changes.
+changed() { echo "all(.[]; length == $1 and all(.[]; .result and .changes != {}))"; }
+
+# memory NAME SESSION: prints the proportional set size of a daemon and its children.
+memory() {
+  ps -o pid= -s "$2" | awk '{ print "/proc/" $1 "/smaps_rollup" }' | xargs cat |
+    awk -v name="$1" '$1 == "Pss:" { kb += $2 } END { print name ", MiB\t" kb / 1024 }'
+}
+
+# apps COUNT: writes a tree in the style of a formula, with ten states for each app.
+apps() {
+  local app
+  rm -rf /srv/salt/* /srv/pillar/*
+  echo "base: {'*': [apps]}" >/srv/pillar/top.sls
+  printf "base:\n  '*':\n" >/srv/salt/top.sls
+  echo 'apps:' >/srv/pillar/apps.sls
+  for app in $(seq -f 'app%g' "$1"); do
+    cp -r /opt/app "/srv/salt/$app"
+    sed -i "s/APP/$app/g" "/srv/salt/$app/map.jinja"
+    echo "    - $app" >>/srv/salt/top.sls
+    printf '  %s:\n    port: %d\n    options: {level: debug}\n' "$app" $((8000 + ${app#app})) >>/srv/pillar/apps.sls
+  done
+}
