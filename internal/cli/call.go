@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -155,13 +154,6 @@ func (f *callFlags) load() (*config.Minion, error) {
 func canCreate(dir string) bool {
 	err := unix.Access(dir, unix.W_OK)
 	return err == nil || errors.Is(err, unix.ENOENT) && dir != "/" && canCreate(filepath.Dir(dir))
-}
-
-// relaxCollector trades memory for speed in a process that lives for one job.
-func relaxCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
 }
 
 // parseArguments is Salt's parsing of arguments. Those named in noParse keep their text.

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/brine-cm/brine/internal/pause"
 )
 
 // Go lets garbage grow to the size of all that is in use. A large master, whose memory is mostly
@@ -21,17 +23,19 @@ func boundGarbage(ctx context.Context) {
 		return
 	}
 	inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
-	for current := 100; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
+	for current := 100; pause.For(ctx, time.Second); {
 		metrics.Read(inUse)
 		wanted := int(100 * maxGarbage / (1 + inUse[0].Value.Uint64() + inUse[1].Value.Uint64()))
 		if wanted = min(100, max(minGarbagePercent, wanted)); wanted != current {
 			current = wanted
 			debug.SetGCPercent(current)
 		}
+	}
+}
+
+// relaxCollector trades memory for speed in a process that lives for one job.
+func relaxCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
 	}
 }

@@ -25,6 +25,7 @@ type execFlags struct {
 	target    *targetFlags
 	returners *returnFlags
 	login     *loginFlags
+	profile   *profileFlag
 
 	timeout, ttl, batchWait           float64
 	batch, metadata, separator        string
@@ -44,7 +45,7 @@ func execCommand(p product) *cobra.Command {
 	}
 	flags := command.Flags()
 	f := &execFlags{settings: addSettingsFlags(flags, p), output: addOutputFlags(flags), target: addTargetFlags(flags)}
-	f.returners, f.login = addReturnFlags(flags), addLoginFlags(flags)
+	f.returners, f.login, f.profile = addReturnFlags(flags), addLoginFlags(flags), addProfileFlag(flags)
 	flags.Float64VarP(&f.timeout, "timeout", "t", 0, "seconds for the job to reach a minion; one that is working is waited for (default 5)")
 	flags.Float64Var(&f.ttl, "ttl", 0, "seconds for which the job also waits for minions that are down")
 	flags.BoolVar(&f.async, "async", false, "print the job's id, and do not wait")
@@ -79,6 +80,10 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
+	if f.async && f.profile.wanted {
+		return usagef("--profile needs the results, which --async does not wait for")
+	}
+	relaxCollector()
 	c, err := f.load(command.Flags())
 	if err != nil {
 		return err
@@ -196,7 +201,7 @@ func (f *execFlags) submission(words []string) (*wire.Submission, error) {
 	if spec.Returners, err = f.returners.parse(); err != nil {
 		return nil, err
 	}
-	spec.TimeoutMs = int64(f.timeout * 1000)
+	spec.TimeoutMs, spec.Profile = int64(f.timeout*1000), f.profile.wanted
 	return &wire.Submission{
 		Job: spec, TtlMs: int64(f.ttl * 1000), Subset: f.subset, Preview: f.preview,
 		Batch: f.batch, BatchWaitMs: int64(f.batchWait * 1000), Failhard: f.failhard,

@@ -35,6 +35,7 @@ func (r *results) add(target *wire.TargetStatus) error {
 		}
 		return r.show(target.GetMinion(), value.String(whyAbsent(outcome.State, r.receipt.GetJid())), "no_return")
 	}
+	r.flags.profile.add(target.GetMinion()+": ", target.GetResult().GetTimings())
 	if outcome.State != job.Succeeded {
 		r.failed = append(r.failed, target.GetMinion())
 	}
@@ -106,6 +107,7 @@ func (r *results) finish() error {
 	if r.flags.summary {
 		r.printSummary()
 	}
+	r.flags.profile.print(os.Stderr)
 	mode := job.Plain
 	if r.flags.batch != "" {
 		mode = job.Passthrough

@@ -108,3 +108,25 @@ func TestKeysAreDecidedByRule(t *testing.T) {
 	testenv.Eventually(t, "every key is decided", func() bool { return f.succeeds(f.Master, "key", "-L").text == want })
 	testenv.Eventually(t, "the seed is spent", func() bool { return f.read(f.Master.Name+"/pki/minions/seeded") == "" })
 }
+
+func TestProfileNamesTheSlowestTemplatesAndStates(t *testing.T) {
+	f := startFleet(t, "web1")
+	f.write("salt/map.jinja", "{% set word = 'hello' %}")
+	f.write("salt/page.txt", "{{ grains.id }}")
+	f.write("salt/site.sls", `{% from 'map.jinja' import word %}
+page: {file.managed: [{names: [$DIR/one, $DIR/two]}, {source: salt://page.txt}, {template: jinja}]}`)
+	for prefix, run := range map[string]func(...string) printed{
+		"": func(flags ...string) printed {
+			return f.succeeds(f.Minions[0], append([]string{"call", "state.apply", "site"}, flags...)...)
+		},
+		"web1: ": func(flags ...string) printed {
+			return f.succeeds(f.Master, append([]string{"exec", "web1", "state.apply", "site"}, flags...)...)
+		},
+	} {
+		run("--profile").has("Slowest templates", "1  "+prefix+"site.sls", "1  "+prefix+"map.jinja", "2  "+prefix+"page.txt",
+			"1  "+prefix+"(the pillar)", "Slowest states", "2  "+prefix+"file.managed: page (site.sls:2)")
+		run().lacks("Slowest")
+	}
+	f.succeeds(f.Master, "exec", "web1", "test.ping", "--profile").has("No state was timed")
+	f.fails(f.Master, "exec", "web1", "test.ping", "--profile", "--async").has("--async does not wait")
+}

@@ -46,9 +46,35 @@ func toJSON(record any) []byte {
 type findingsColumn struct{ into **wire.Findings }
 
 func (c findingsColumn) Scan(column any) error {
-	findings := &wire.Findings{}
-	if encoded, ok := column.([]byte); ok && proto.Unmarshal(encoded, findings) == nil {
-		*c.into = findings
+	if encoded, ok := column.([]byte); ok {
+		if findings := new(wire.Findings); proto.Unmarshal(encoded, findings) == nil {
+			*c.into = findings
+		}
 	}
 	return nil
+}
+
+// notesOf encodes what a return keeps beside its value: its timings, and why auto-apply ran it.
+func notesOf(r *wire.Result) ([]byte, error) {
+	f := r.GetFindings()
+	switch {
+	case len(f.GetReasons()) > 0:
+		return proto.Marshal(&wire.Findings{Due: f.GetDue(), Ran: f.GetRan(), Held: f.GetHeld(), Reasons: f.GetReasons(), Timings: r.GetTimings()})
+	case len(r.GetTimings()) > 0:
+		return proto.Marshal(&wire.Findings{Timings: r.GetTimings()})
+	}
+	return nil, nil
+}
+
+// notesColumn scans what notesOf encoded.
+type notesColumn struct{ into *wire.Result }
+
+func (c notesColumn) Scan(column any) error {
+	err := findingsColumn{&c.into.Findings}.Scan(column)
+	if notes := c.into.GetFindings(); notes != nil {
+		if c.into.Timings, notes.Timings = notes.GetTimings(), nil; len(notes.GetReasons()) == 0 {
+			c.into.Findings = nil
+		}
+	}
+	return err
 }

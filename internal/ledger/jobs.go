@@ -55,7 +55,7 @@ func (l *Ledger) Targets(jid job.ID, after int64) ([]Target, error) {
 func (l *Ledger) Result(jid job.ID, minion string) (*wire.Result, error) {
 	r := &wire.Result{}
 	found, err := l.db.Read().Get(`SELECT state, retcode, outputter, value, findings FROM returns JOIN targets USING (jid, minion) WHERE jid = $1 AND minion = $2`,
-		sqldb.Args(jid, minion), &r.State, &r.Retcode, &r.Outputter, &r.Value, findingsColumn{&r.Findings})
+		sqldb.Args(jid, minion), &r.State, &r.Retcode, &r.Outputter, &r.Value, notesColumn{r})
 	if !found {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (l *Ledger) SmallResults(jid job.ID, minions []string, limit int) (map[stri
 		func(into *row) []any {
 			r := &wire.Result{}
 			into.result = r
-			return []any{&into.minion, &r.State, &r.Retcode, &r.Outputter, &r.Value, findingsColumn{&r.Findings}}
+			return []any{&into.minion, &r.State, &r.Retcode, &r.Outputter, &r.Value, notesColumn{r}}
 		})
 	results := make(map[string]*wire.Result, len(rows))
 	for _, r := range rows {

@@ -158,9 +158,9 @@ func end(tx sqldb.Tx, jid job.ID, endings ...ending) (inBatch bool, _ error) {
 		tx.Count(string(state), 1)
 		targets.Add(jid, e.minion, state, e.outcome.Retcode, at, revision)
 		if e.result != nil {
-			reasons, encodeErr := explanation(findings)
+			notes, encodeErr := notesOf(e.result)
 			err = cmp.Or(err, encodeErr)
-			returns.Add(jid, e.minion, e.result.GetOutputter(), e.result.GetValue(), reasons)
+			returns.Add(jid, e.minion, e.result.GetOutputter(), e.result.GetValue(), notes)
 			events.Add(e.tag, at, jid, e.minion)
 		}
 		if tracked || findings != nil && !findings.GetPlan() || state == job.Interrupted && e.minion != Master {

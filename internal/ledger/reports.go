@@ -48,14 +48,6 @@ func (l *Ledger) ReportSpan() (oldest, newest int64, err error) {
 	return oldest, newest, err
 }
 
-// explanation is the part of findings that is kept with a job's return.
-func explanation(f *wire.Findings) ([]byte, error) {
-	if len(f.GetReasons()) == 0 {
-		return nil, nil
-	}
-	return proto.Marshal(&wire.Findings{Due: f.GetDue(), Ran: f.GetRan(), Held: f.GetHeld(), Reasons: f.GetReasons()})
-}
-
 // ReadSet is reads in the form that is stored, once for all the minions that share them.
 type ReadSet struct {
 	Digest      string
