@@ -84,7 +84,7 @@ func statusOf(err error) int {
 		return http.StatusUnauthorized
 	case codes.PermissionDenied:
 		return http.StatusForbidden
-	case codes.Unavailable:
+	case codes.Unavailable, codes.Aborted:
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError

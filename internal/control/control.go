@@ -73,6 +73,10 @@ func withCode(err error) error {
 		return status.Error(codes.ResourceExhausted, err.Error())
 	case errors.Is(err, ledger.ErrNoJob):
 		return status.Error(codes.NotFound, err.Error())
+	case errors.Is(err, sqldb.ErrInDoubt): // trying again could run a job twice
+		return status.Error(codes.Internal, err.Error())
+	case errors.Is(err, sqldb.ErrUnavailable):
+		return status.Error(codes.Aborted, err.Error())
 	}
 	return err
 }

@@ -255,3 +255,12 @@ func TestRESTOverTLSLimitsLogins(t *testing.T) {
 		return testenv.Must(f.try("POST /login", "username=olga&password=wrong&eauth=file"))(t).StatusCode == http.StatusTooManyRequests
 	})
 }
+
+func TestRESTDoesNotBlameTheRequestForAnOutageOfTheLedger(t *testing.T) {
+	f, db := newRESTFleet(t, ""), testenv.NeedPostgres(t)
+	f.write("master/master.d/ledger.conf", fmt.Sprintf("ledger: %q\n", db.Connection()))
+	f.check(f.Start(f.ctx))
+	token := f.login()
+	db.Stop()
+	f.ask(503, "GET /jobs", "", token).has("database").lacks(testenv.PostgresPassword)
+}

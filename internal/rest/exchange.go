@@ -91,6 +91,8 @@ func refusalOf(err error) *refusal {
 		return &refusal{http.StatusTooManyRequests, reply.Message()}
 	case codes.Unavailable, codes.Canceled, codes.DeadlineExceeded:
 		return &refusal{http.StatusServiceUnavailable, "the master is not available"}
+	case codes.Aborted: // the ledger is down
+		return &refusal{http.StatusServiceUnavailable, reply.Message()}
 	case codes.Internal, codes.Unimplemented, codes.DataLoss:
 		return &refusal{http.StatusInternalServerError, reply.Message()}
 	}
