@@ -127,11 +127,7 @@ func (s Store) Edit(ctx context.Context, w decl.Writer, change func(View) error)
 	if err := w.MkdirAll(w.Config.Dir, 0o755); err != nil {
 		return err
 	}
-	unlock, err := w.LockDir(w.Config.Dir)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	defer w.TakeTurn("tables")()
 	v, err := s.Read(ctx, w.Reader())
 	if err != nil {
 		return err
