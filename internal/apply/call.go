@@ -13,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/profile"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -123,12 +124,7 @@ func (c *call) retried(ctx context.Context, watch bool) decl.Outcome {
 
 // wait reports false if the run was stopped meanwhile.
 func (r retryArgs) wait(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(time.Duration((r.Interval + r.Splay*rand.Float64()) * float64(time.Second))):
-		return true
-	}
+	return pause.For(ctx, time.Duration((r.Interval+r.Splay*rand.Float64())*float64(time.Second)))
 }
 
 func (c *call) attempt(ctx context.Context, watch bool) decl.Outcome {

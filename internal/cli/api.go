@@ -30,10 +30,10 @@ func apiCommand(p product) *cobra.Command {
 		// The settings are the master's, whose log and pid file are taken.
 		own := func(key, fallback string) string { return filepath.Join(c.RootDir, cmp.Or(c.Opts.Text(key), fallback)) }
 		if !source.Overrides.Has("log_file") {
-			c.LogFile = own("api_logfile", "/var/log/"+string(p)+"/api")
+			c.LogFile = own("api_logfile", "/var/log/"+c.Source().Product+"/api")
 		}
 		if !source.Overrides.Has("pidfile") {
-			c.PIDFile = own("api_pidfile", "/var/run/"+string(p)+"-api.pid")
+			c.PIDFile = own("api_pidfile", "/var/run/"+c.Source().Product+"-api.pid")
 		}
 		daemon := &rest.Daemon{Config: c}
 		probe := func(context.Context) readiness { return readiness{os.Getpid(), daemon.Obstacle()} }

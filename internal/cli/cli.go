@@ -85,17 +85,28 @@ func brineCommand() *cobra.Command {
 func rootCommand(name string) *cobra.Command {
 	if root := saltCommand(name); root != nil {
 		addLackedFlags(root)
+		root.CompletionOptions.DisableDefaultCmd = true // "completion" may be a minion's id
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
 		root.Example = strings.ReplaceAll(root.Example, "  brine "+root.Name(), "  "+name)
 		root.Short = strings.TrimSuffix(root.Short, " ("+name+")")
 		root.Use = name + root.Use[len(root.Name()):]
-		return root
+		return withVersionFlags(root)
 	}
 	root := brineCommand()
 	for _, command := range root.Commands() {
 		addLackedFlags(command)
 	}
 	addCobrasCommands(root)
+	return withVersionFlags(root)
+}
+
+const versionsFlag = "versions-report"
+
+func withVersionFlags(root *cobra.Command) *cobra.Command {
+	root.Version = versionText()
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
+	root.PersistentFlags().BoolP(versionsFlag, "V", false, "print the versions of Brine and of what it is built from")
+	root.InitDefaultVersionFlag()
 	return root
 }
 
@@ -119,15 +130,13 @@ func addCobrasCommands(root *cobra.Command) {
 // Main runs the command that args name, and returns its exit code.
 func Main(args []string) int {
 	root := rootCommand(filepath.Base(args[0]))
-	root.Version = versionText()
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args[1:])
 	// Whatever fails before a command starts is a fault in how it was called.
 	started := false
-	report := root.PersistentFlags().BoolP("versions-report", "V", false, "print the versions of Brine and of what it is built from")
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		if started = true; *report {
+		started = true
+		if report, _ := command.Flags().GetBool(versionsFlag); report { // every command has the flag
 			writeVersions(os.Stdout)
 			return exitCode(0)
 		}

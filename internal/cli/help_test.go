@@ -55,3 +55,17 @@ func wordsOfExample(line string) (words []string) {
 	}
 	return words
 }
+
+func TestSaltTakesAnyWordForATarget(t *testing.T) {
+	for _, target := range []string{"completion", "help"} {
+		root, got := rootCommand("salt"), ""
+		root.RunE = func(_ *cobra.Command, words []string) error {
+			got = words[0]
+			return nil
+		}
+		root.SetArgs([]string{target, "test.ping"})
+		if err := root.Execute(); err != nil || got != target {
+			t.Errorf("%s gave the target %q: %v", target, got, err)
+		}
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/brine-cm/brine/internal/pause"
 )
 
 const (
@@ -64,7 +66,7 @@ func (n *notifier) run(ctx context.Context, probe readyProbe, startsUnready bool
 	started, shown := false, ""
 	for {
 		asked := time.Now()
-		answer, pause := probe(ctx), readyPoll
+		answer, interval := probe(ctx), readyPoll
 		var news []string
 		if n.watchdog > 0 && time.Since(asked) < answerPatience {
 			news = append(news, "WATCHDOG=1")
@@ -73,8 +75,8 @@ func (n *notifier) run(ctx context.Context, probe readyProbe, startsUnready bool
 		// Another process may answer: the one whose lock is about to stop this one.
 		if answer.pid == os.Getpid() {
 			starts, status = !started && (startsUnready || answer.obstacle == ""), statusLine(answer.obstacle)
-			if pause = troubleInterval; answer.obstacle == "" {
-				pause = statusInterval
+			if interval = troubleInterval; answer.obstacle == "" {
+				interval = statusInterval
 			}
 		}
 		if starts {
@@ -87,12 +89,10 @@ func (n *notifier) run(ctx context.Context, probe readyProbe, startsUnready bool
 			started, shown = started || starts, status
 		}
 		if n.watchdog > 0 {
-			pause = min(pause, n.watchdog/3)
+			interval = min(interval, n.watchdog/3)
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, interval) {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

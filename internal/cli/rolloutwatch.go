@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/job"
 	"github.com/brine-cm/brine/internal/ledger"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/rollout"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -65,9 +66,7 @@ func (w *rolloutWatch) follow(ctx context.Context) (rolloutStatus, error) {
 			answered = time.Now()
 			w.draw(status)
 		}
-		select {
-		case <-time.After(min(reportInterval, max(redrawInterval, restFactor*time.Since(asked)))):
-		case <-ctx.Done():
+		if !pause.For(ctx, min(reportInterval, max(redrawInterval, restFactor*time.Since(asked)))) {
 			return status, ctx.Err()
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/simulate"
 )
 
@@ -117,10 +118,8 @@ func (s simulation) join(ctx context.Context) error {
 	fmt.Printf("Accept the keys on the master with: brine key -a '%s*'\nDelete them afterwards with:        brine key -d '%[1]s*'\n", s.Prefix)
 	swarm.Start(ctx)
 	for began, shown := time.Now(), ""; ; {
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, time.Second) {
 			return nil
-		case <-time.After(time.Second):
 		}
 		if status := swarm.Status(); status != shown {
 			shown = status

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -36,9 +37,7 @@ func Stream[T any](ctx context.Context, c *Client, open func(context.Context) (g
 		if status.Code(err) != codes.Unavailable || time.Since(lastSeen) > c.patience {
 			return cmp.Or(ctx.Err(), Explain(err))
 		}
-		select {
-		case <-time.After(retryDelay):
-		case <-ctx.Done():
+		if !pause.For(ctx, retryDelay) {
 			return ctx.Err()
 		}
 	}

@@ -3,6 +3,7 @@ package identity
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"crypto/x509"
@@ -146,7 +147,8 @@ func readOrCreate(path string, content func() ([]byte, error)) ([]byte, error) {
 		return nil, err
 	}
 	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	// Above pki/ROLE is the configuration folder, which other users' commands read.
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(filepath.Dir(dir)), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, err
 	}
 	temp, err := os.CreateTemp(dir, ".new")

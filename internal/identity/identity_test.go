@@ -29,6 +29,16 @@ func TestCheckMinionID(t *testing.T) {
 	}
 }
 
+func TestAFirstKeyClosesOnlyItsOwnFolders(t *testing.T) {
+	etc := t.TempDir()
+	testenv.Check(t, os.Mkdir(etc+"/model", 0o755))
+	testenv.Must(LoadKey(etc + "/brine/pki/master/key"))(t)
+	perm := func(name string) os.FileMode { return testenv.Must(os.Stat(filepath.Join(etc, name)))(t).Mode().Perm() }
+	if perm("brine") != perm("model") || perm("brine/pki") != 0o700 || perm("brine/pki/master") != 0o700 {
+		t.Errorf("the modes are %v, %v and %v", perm("brine"), perm("brine/pki"), perm("brine/pki/master"))
+	}
+}
+
 func TestLoadKeyMakesOnePrivateKeyForAllWhoRace(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pki", "key")
 	keys := make([]ed25519.PrivateKey, 8)

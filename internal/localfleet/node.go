@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/brine-cm/brine/internal/pause"
 )
 
 const (
@@ -84,9 +86,7 @@ func (n *Node) Await(ctx context.Context) error {
 		if !n.Running() {
 			return fmt.Errorf("%s is not running:\n%s", n.Name, n.Log())
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !pause.For(ctx, pollInterval) {
 			return fmt.Errorf("waiting for %s: %w\n%s", n.Name, ctx.Err(), n.Log())
 		}
 	}

@@ -31,6 +31,7 @@ import (
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/metrics"
 	"github.com/brine-cm/brine/internal/orch"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/reactor"
 	"github.com/brine-cm/brine/internal/returner/feed"
 	"github.com/brine-cm/brine/internal/roster"
@@ -156,10 +157,8 @@ func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, log *slo
 		interval = max(time.Second, min(interval, c.KeepJobs))
 	}
 	for {
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, interval) {
 			return nil
-		case <-time.After(interval):
 		}
 		var err error
 		for _, tree := range trees {

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/ledger"
 	"github.com/brine-cm/brine/internal/metrics"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/sqldb"
 )
 
@@ -85,10 +86,7 @@ func refuseAWhile(ctx context.Context, c *config.Master, reason error) {
 		defer server.Stop()
 		go func() { _ = server.Serve(socket) }() // without it, commands say that no master runs
 	}
-	select {
-	case <-time.After(rejoinDelay):
-	case <-ctx.Done():
-	}
+	pause.For(ctx, rejoinDelay)
 }
 
 // asLeader does what only one master may do at a time, once this one leads.

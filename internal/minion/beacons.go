@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/beacon"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/python"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -50,14 +51,14 @@ func (d *daemon) openOutboxes(ctx context.Context) (outboxes []*beacon.Outbox) {
 // sendWhenConnected keeps an event for as long as the master is down, or has not accepted the minion's key.
 func (s *session) sendWhenConnected(ctx context.Context, event beacon.Event) error {
 	for !s.connected.Load() && ctx.Err() == nil {
-		sleep(ctx, s.node.link.firstDelay())
+		pause.For(ctx, s.node.link.firstDelay())
 	}
 	return s.node.link.sendEvent(ctx, event.Key, event.Tag, event.Data)
 }
 
 // sendToCurrent follows a minion that fails over from master to master.
 func (d *daemon) sendToCurrent(ctx context.Context, event beacon.Event) error {
-	for ; ctx.Err() == nil; sleep(ctx, d.nodes[0].link.firstDelay()) {
+	for ; ctx.Err() == nil; pause.For(ctx, d.nodes[0].link.firstDelay()) {
 		if s := d.current.Load(); s != nil && s.connected.Load() {
 			if err := s.node.link.sendEvent(atOnce(ctx), event.Key, event.Tag, event.Data); status.Code(err) != codes.Unavailable {
 				return err

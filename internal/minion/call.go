@@ -106,7 +106,7 @@ func (n *node) deliver(ctx context.Context, run *journal.Run, result *wire.Resul
 	defer cancel()
 	err := cmp.Or(n.link.standIn.Load(), n.link).attempt(ctx, func(fleet wire.FleetClient) error { return n.link.report(ctx, fleet, spec, result) })
 	if err != nil {
-		n.log.Warn("the master has not taken the result; the minion daemon will deliver it", "master", n.master(), "error", reasonOf(err))
+		n.link.complain(context.WithoutCancel(ctx), "the master has not taken the result; the minion daemon will deliver it", err)
 		_ = n.notify(context.WithoutCancel(ctx), request{Changed: &run.Key}) // else it does when it next connects
 	}
 	return err == nil

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -72,7 +73,7 @@ func (d *daemon) serveControl(ctx context.Context, listener net.Listener) {
 	for ctx.Err() == nil {
 		conn, err := listener.Accept()
 		if err != nil {
-			sleep(ctx, progressDelay)
+			pause.For(ctx, progressDelay)
 			continue
 		}
 		d.tasks.Go(func() {

@@ -19,6 +19,7 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/identity"
 	"github.com/brine-cm/brine/internal/journal"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -158,7 +159,7 @@ func (d *daemon) changed(key journal.Key) {
 }
 
 func (d *daemon) tidy(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, time.Hour) {
+	for ; ctx.Err() == nil; pause.For(ctx, time.Hour) {
 		err := errors.Join(d.book.Prune(time.Now().Add(-rememberJobs)), d.dropUnwanted(d.book))
 		if err != nil {
 			d.log.Warn("cannot tidy the journal", "error", err)

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/brine-cm/brine/internal/config"
+	"github.com/brine-cm/brine/internal/pause"
 )
 
 const defaultFailback = time.Minute
@@ -56,7 +57,7 @@ func (a *agent) firstToAnswer(ctx context.Context) *node {
 // connectToMasters keeps a session with each master, or with one at a time.
 func (d *daemon) connectToMasters(ctx context.Context) {
 	if delay := d.config.StartupDelay; delay > 0 {
-		sleep(ctx, rand.N(delay))
+		pause.For(ctx, rand.N(delay))
 	}
 	if d.failsOver() {
 		d.failOver(ctx)
@@ -89,7 +90,7 @@ func (d *daemon) failOver(ctx context.Context) {
 			i, failures, refused = slices.Index(order, first)-1, 0, false
 		case met:
 			// So that the minions of a master that dies do not all reach the next at once.
-			sleep(ctx, rand.N(s.node.link.firstDelay()))
+			pause.For(ctx, rand.N(s.node.link.firstDelay()))
 		case failures%len(order) == 0:
 			wait := s.node.link.firstDelay()
 			if refused {
@@ -105,7 +106,7 @@ func (d *daemon) failOver(ctx context.Context) {
 // It lets jobs end first if their results could not follow the minion there.
 func (d *daemon) awaitFailback(ctx context.Context, from *session, leave func()) {
 	every, first := cmp.Or(d.config.FailbackInterval, d.config.AliveInterval, defaultFailback), d.nodes[0].link
-	for sleep(ctx, every); ctx.Err() == nil; sleep(ctx, every) {
+	for pause.For(ctx, every); ctx.Err() == nil; pause.For(ctx, every) {
 		ledger, err := first.describe(ctx, probeTimeout)
 		if status.Code(err) == codes.Unauthenticated {
 			// It may never have seen the key.

@@ -26,6 +26,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/identity"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -219,14 +220,14 @@ func (l *link) awaitLedger(ctx context.Context) {
 		l.awaitMaster(ctx)
 		return
 	}
-	sleep(ctx, rand.N(l.firstDelay()))
+	pause.For(ctx, rand.N(l.firstDelay()))
 	l.standIn.Store(l.findSibling(ctx, l.ledger()))
 }
 
 // awaitMaster returns when there is a connection, or ctx ends. It first waits a
 // random time, so that the minions of a master that restarts do not all come back at once.
 func (l *link) awaitMaster(ctx context.Context) {
-	sleep(ctx, rand.N(l.firstDelay()))
+	pause.For(ctx, rand.N(l.firstDelay()))
 	conn, err := l.connect()
 	if err != nil {
 		return
@@ -238,17 +239,10 @@ func (l *link) awaitMaster(ctx context.Context) {
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 // awaitAcceptance waits before a key that the master has not accepted is offered again.
 func (l *link) awaitAcceptance(ctx context.Context) {
 	sleepAbout(ctx, max(l.config.AcceptanceWait, progressDelay))
 }
 
 // sleepAbout sleeps for between half of d and all of it, so that minions spread out.
-func sleepAbout(ctx context.Context, d time.Duration) { sleep(ctx, d/2+rand.N(d/2)) }
+func sleepAbout(ctx context.Context, d time.Duration) { pause.For(ctx, d/2+rand.N(d/2)) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/journal"
 	minemodule "github.com/brine-cm/brine/internal/mod/mine"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -130,7 +131,7 @@ func (d *daemon) updateMineRegularly(ctx context.Context, n *node) {
 		if interval <= 0 {
 			return
 		}
-		sleep(ctx, max(interval, time.Second))
+		pause.For(ctx, max(interval, time.Second))
 	}
 }
 

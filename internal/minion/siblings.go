@@ -16,6 +16,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/wire"
 )
 
@@ -125,7 +126,7 @@ func (l *link) watch(ctx context.Context) (stop func()) {
 	}
 	ctx, stop = context.WithCancel(ctx)
 	go func() {
-		for sleep(ctx, every); ctx.Err() == nil; sleep(ctx, every) {
+		for pause.For(ctx, every); ctx.Err() == nil; pause.For(ctx, every) {
 			if _, err := l.describe(ctx, max(every, probeTimeout)); status.Code(err) == codes.DeadlineExceeded && ctx.Err() == nil {
 				l.log.Warn("hanging up on a master that did not answer within master_alive_interval", "master", l.name)
 				l.hangUp()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/config"
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/value"
 	"github.com/brine-cm/brine/internal/wire"
 )
@@ -24,7 +25,7 @@ func (d *daemon) startUnasked(ctx context.Context) {
 }
 
 func (d *daemon) refreshGrainsEvery(ctx context.Context, every time.Duration) {
-	for sleep(ctx, every); ctx.Err() == nil; sleep(ctx, every) {
+	for pause.For(ctx, every); ctx.Err() == nil; pause.For(ctx, every) {
 		if err := d.handle(ctx, request{Refresh: decl.RefreshGrains}); err != nil && ctx.Err() == nil {
 			d.log.Warn("cannot refresh the grains", "error", err)
 		}

@@ -58,7 +58,7 @@ type settings struct {
 
 func readSettings(c *config.Master) (*settings, error) {
 	if c.REST.Len() == 0 {
-		return nil, c.Errorf(settingsKey, "is not set; it needs a port, and either ssl_crt and ssl_key or disable_ssl")
+		return nil, c.Errorf(settingsKey, "is not set in %s; it needs a port, and either ssl_crt and ssl_key or disable_ssl", c.Opts.Text("conf_file"))
 	}
 	s, err := decl.Bind[settings](value.Args{Named: c.REST})
 	if err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-cm/brine/internal/decl"
 	"github.com/brine-cm/brine/internal/host"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/pyre"
 	"github.com/brine-cm/brine/internal/value"
 )
@@ -43,10 +44,8 @@ func (a retryArgs) retry(ctx context.Context, try func(context.Context) error) e
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, max(shortestInterval, time.Duration(a.Interval*float64(time.Second)))) {
 			return last
-		case <-time.After(max(shortestInterval, time.Duration(a.Interval*float64(time.Second)))):
 		}
 	}
 }
