@@ -115,13 +115,13 @@ func (e *InvocationError) Error() string {
 
 func (e *InvocationError) Unwrap() error { return e.Cause }
 
-func (q *Query[A, R]) register(r *Registry) {
+func (q *Query[A, R]) register(t *tables) {
 	run := func(ctx context.Context, w Writer, a A) (R, error) { return q.Run(ctx, w.Reader(), a) }
-	r.addFunction(newFunction(Function{Name: q.Name, Doc: q.Doc, Traits: q.Traits}, run))
+	t.addFunction(newFunction(Function{Name: q.Name, Doc: q.Doc, Traits: q.Traits}, run))
 }
 
-func (a *Action[A, R]) register(r *Registry) {
-	r.addFunction(newFunction(Function{Name: a.Name, Doc: a.Doc, Traits: a.Traits, Writes: true}, a.Run))
+func (a *Action[A, R]) register(t *tables) {
+	t.addFunction(newFunction(Function{Name: a.Name, Doc: a.Doc, Traits: a.Traits, Writes: true}, a.Run))
 }
 
 func newFunction[A, R any](f Function, run func(context.Context, Writer, A) (R, error)) *Function {

@@ -1,8 +1,8 @@
 package decl
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +10,7 @@ import (
 )
 
 // Def is a *Query, an *Action or a *State.
-type Def interface{ register(*Registry) }
+type Def interface{ register(*tables) }
 
 // Module holds one Salt module's functions and states.
 type Module struct {
@@ -20,8 +20,7 @@ type Module struct {
 
 // Registry finds functions and states by their full names. The built-in ones never change.
 type Registry struct {
-	functions map[string]*Function
-	states    map[string]*StateFunction
+	builtIn   *catalogue
 	allowed   func(name string) bool
 	extension Extension
 }
@@ -47,39 +46,19 @@ func (noExtension) FunctionNames() []string                    { return nil }
 func (noExtension) StateNames() []string                       { return nil }
 func (noExtension) Reload()                                    {}
 
-// NewRegistry registers the given modules.
+// NewRegistry offers the given modules' functions and states.
 func NewRegistry(modules ...Module) *Registry {
-	r := &Registry{make(map[string]*Function, 512), make(map[string]*StateFunction, 128), func(string) bool { return true }, noExtension{}}
-	for _, module := range modules {
-		for _, def := range module.Defs {
-			def.register(r)
-		}
-	}
-	return r
-}
-
-func (r *Registry) addFunction(f *Function) { add(r.functions, f, f.Name, f.Aliases) }
-
-func add[T any](table map[string]T, entry T, name string, aliases []string) {
-	for _, name := range append([]string{name}, aliases...) {
-		if _, taken := table[name]; taken {
-			panic(name + " is declared twice")
-		}
-		table[name] = entry
-	}
+	return &Registry{newCatalogue(modules), func(string) bool { return true }, noExtension{}}
 }
 
 // Only returns a registry of the functions and states whose names pass the test.
 func (r *Registry) Only(allowed func(name string) bool) *Registry {
-	kept := &Registry{maps.Clone(r.functions), maps.Clone(r.states), func(name string) bool { return r.allowed(name) && allowed(name) }, r.extension}
-	maps.DeleteFunc(kept.functions, func(name string, f *Function) bool { return !allowed(name) || !allowed(f.Name) })
-	maps.DeleteFunc(kept.states, func(name string, f *StateFunction) bool { return !allowed(name) || !allowed(f.Name) })
-	return kept
+	return &Registry{r.builtIn, func(name string) bool { return r.allowed(name) && allowed(name) }, r.extension}
 }
 
 // Extended returns a registry with e in place of r's extension.
 func (r *Registry) Extended(e Extension) *Registry {
-	return &Registry{r.functions, r.states, r.allowed, e}
+	return &Registry{r.builtIn, r.allowed, e}
 }
 
 // BuiltIn returns the registry without its extension.
@@ -106,7 +85,7 @@ func (e *UnknownError) Error() string {
 
 // Function finds an execution function. The error is an *UnknownError.
 func (r *Registry) Function(name string) (*Function, error) {
-	f, reason := find(r, r.functions, r.extension.Function, name)
+	f, reason := find(r, r.builtInFunction(name), r.extension.Function, name)
 	if f == nil {
 		return nil, unknown(name, reason, r.FunctionNames)
 	}
@@ -115,7 +94,7 @@ func (r *Registry) Function(name string) (*Function, error) {
 
 // State finds a state function. The error is an *UnknownError.
 func (r *Registry) State(name string) (*StateFunction, error) {
-	f, reason := find(r, r.states, r.extension.State, name)
+	f, reason := find(r, r.builtInState(name), r.extension.State, name)
 	if f == nil {
 		return nil, unknown(name, reason, r.StateNames)
 	}
@@ -124,31 +103,42 @@ func (r *Registry) State(name string) (*StateFunction, error) {
 
 // HasFunction reports whether there is such an execution function.
 func (r *Registry) HasFunction(name string) bool {
-	f, _ := find(r, r.functions, r.extension.Function, name)
+	f, _ := find(r, r.builtInFunction(name), r.extension.Function, name)
 	return f != nil
 }
 
 // HasModule reports whether there is an execution function in the module.
 func (r *Registry) HasModule(module string) bool {
 	prefix := module + "."
-	within := func(name string) bool { return strings.HasPrefix(name, prefix) && r.allowed(name) }
-	for name := range r.functions {
-		if within(name) {
+	for name := range r.builtIn.whole().functions {
+		if strings.HasPrefix(name, prefix) && r.builtInFunction(name) != nil {
 			return true
 		}
 	}
-	return slices.ContainsFunc(r.extension.FunctionNames(), within)
+	return slices.ContainsFunc(r.extension.FunctionNames(), func(name string) bool { return strings.HasPrefix(name, prefix) && r.allowed(name) })
 }
 
-func find[T any](r *Registry, table map[string]*T, extension func(string, bool) (*T, error), name string) (_ *T, reason error) {
+// builtInFunction needs both the name and, if that is an alias, the function's own to be allowed.
+func (r *Registry) builtInFunction(name string) *Function {
+	if f := lookUp(r.builtIn, functionsOf, name); f != nil && r.allowed(name) && r.allowed(f.Name) {
+		return f
+	}
+	return nil
+}
+
+func (r *Registry) builtInState(name string) *StateFunction {
+	if f := lookUp(r.builtIn, statesOf, name); f != nil && r.allowed(name) && r.allowed(f.Name) {
+		return f
+	}
+	return nil
+}
+
+func find[T any](r *Registry, builtIn *T, extension func(string, bool) (*T, error), name string) (_ *T, reason error) {
 	if !strings.Contains(name, ".") || !r.allowed(name) {
-		return table[name], nil
+		return builtIn, nil
 	}
-	entry, reason := extension(name, table[name] != nil)
-	if entry == nil {
-		entry = table[name]
-	}
-	return entry, reason
+	entry, reason := extension(name, builtIn != nil)
+	return cmp.Or(entry, builtIn), reason
 }
 
 func unknown(name string, reason error, known func() []string) error {
@@ -160,14 +150,21 @@ func unknown(name string, reason error, known func() []string) error {
 
 // FunctionNames lists the execution functions and their aliases, sorted.
 func (r *Registry) FunctionNames() []string {
-	return names(r, r.functions, r.extension.FunctionNames())
+	return names(r, r.builtIn.whole().functions, r.builtInFunction, r.extension.FunctionNames())
 }
 
 // StateNames lists the state functions and their aliases, sorted.
-func (r *Registry) StateNames() []string { return names(r, r.states, r.extension.StateNames()) }
+func (r *Registry) StateNames() []string {
+	return names(r, r.builtIn.whole().states, r.builtInState, r.extension.StateNames())
+}
 
-func names[T any](r *Registry, table map[string]T, more []string) []string {
-	all := slices.AppendSeq(slices.DeleteFunc(more, func(name string) bool { return !r.allowed(name) }), maps.Keys(table))
+func names[T any](r *Registry, table map[string]*T, allowed func(string) *T, more []string) []string {
+	all := slices.DeleteFunc(more, func(name string) bool { return !r.allowed(name) })
+	for name := range table {
+		if allowed(name) != nil {
+			all = append(all, name)
+		}
+	}
 	slices.Sort(all)
 	return slices.Compact(all)
 }

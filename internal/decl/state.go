@@ -64,7 +64,7 @@ type StateFunction struct {
 	plan    func(context.Context, Reader, StateCall) (Plan, error)
 }
 
-func (s *State[A]) register(r *Registry) {
+func (s *State[A]) register(t *tables) {
 	f := &StateFunction{Name: s.Name, Doc: s.Doc, Always: s.Always, CanWatch: s.Watch != nil, args: reflect.TypeFor[A]()}
 	f.plan = func(ctx context.Context, h Reader, call StateCall) (Plan, error) {
 		var args A
@@ -76,7 +76,7 @@ func (s *State[A]) register(r *Registry) {
 		}
 		return s.Plan(ctx, h, args)
 	}
-	add(r.states, f, s.Name, s.Aliases)
+	add(t.states, f, s.Name, s.Aliases)
 }
 
 // Params describes the state's arguments.
