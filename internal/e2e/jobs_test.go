@@ -189,3 +189,35 @@ func TestBatchOutlivesItsClientAndItsMaster(t *testing.T) {
 	f.open()
 	f.awaitRuns(strings.Repeat("start\nend\n", 3))
 }
+
+func TestARunBorrowsTheDaemonsConnectionButOutlivesIt(t *testing.T) {
+	f := newFleet(t, "web1")
+	p := f.proxied(f.Minions[0])
+	dialled := func() int {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return len(p.conns)
+	}
+	f.write("pillar/top.sls", "base: {'*': [site]}")
+	f.write("pillar/site.sls", "word: old")
+	f.write("salt/quiet.sls", "{{ pillar.word }}: test.nop")
+	f.write("salt/late.sls", fmt.Sprintf(`
+wait: {cmd.run: [{name: %q}, {reload_pillar: true}]}
+$DIR/word: {file.managed: [{contents_pillar: word}]}`, f.gated("late")))
+	f.check(f.Start(f.ctx))
+	f.succeeds(f.Master, "exec", "web1", "state.apply", "quiet") // fetches the files
+	before := dialled()
+	f.succeeds(f.Master, "exec", "web1", "state.apply", "quiet").has("old")
+	if dialled() != before {
+		t.Error("a run whose files were cached made a connection of its own")
+	}
+
+	jid := f.send("web1", "state.apply", "late")
+	f.awaitRuns("late\n")
+	f.check(f.Minions[0].Stop())
+	f.write("pillar/site.sls", "word: new")
+	f.open()
+	testenv.Eventually(t, "the run has the new pillar", func() bool { return f.read("word") == "new\n" })
+	f.start(f.Minions[0])
+	f.awaitState(jid, job.Succeeded)
+}

@@ -135,6 +135,9 @@ func RunChild(ctx context.Context, newLog func(*config.Minion) (*slog.Logger, er
 	}
 	defer a.close()
 	n := a.nodeFor(record.GetMaster())
+	if n.link != nil {
+		n.link.borrows.Store(true)
+	}
 	a.grains = brief.Map("grains")
 	n.pillar.Store(brief.Map("pillar"))
 	ticket, err := a.awaitTurn(ctx, run, record, brief)

@@ -29,12 +29,14 @@ type request struct {
 	Spooled bool             `json:"spooled,omitempty"`
 	Tables  *tableRequest    `json:"tables,omitempty"`
 	Status  bool             `json:"status,omitempty"`
+	Relay   *relayRequest    `json:"relay,omitempty"`
 }
 
 type response struct {
-	Error  string        `json:"error,omitempty"`
-	Tables tableResponse `json:"tables,omitzero"`
-	Status Status        `json:"status,omitzero"`
+	Error   string         `json:"error,omitempty"`
+	Tables  tableResponse  `json:"tables,omitzero"`
+	Status  Status         `json:"status,omitzero"`
+	Relayed *relayResponse `json:"relayed,omitempty"`
 }
 
 const maxRequest = 1 << 20
@@ -82,11 +84,15 @@ func (d *daemon) serveControl(ctx context.Context, listener net.Listener) {
 			var r request
 			err := json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&r)
 			var answer response
-			if err == nil && r.Tables != nil {
+			switch {
+			case err != nil:
+			case r.Tables != nil:
 				answer.Tables, err = d.tables.serve(ctx, *r.Tables)
-			} else if err == nil && r.Status {
+			case r.Status:
 				answer.Status = d.status()
-			} else if err == nil {
+			case r.Relay != nil:
+				answer.Relayed, err = d.relay(ctx, *r.Relay)
+			default:
 				err = d.handle(ctx, r)
 			}
 			if err != nil {

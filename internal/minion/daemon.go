@@ -46,6 +46,7 @@ type daemon struct {
 	greeted     sync.Map // of the ledgers that this process has greeted
 	// current is the session that a minion which fails over has, or had last.
 	current atomic.Pointer[session]
+	relays  atomic.Int32 // calls that it is making for jobs
 }
 
 // Run is the minion daemon. When ctx ends it returns, and leaves the processes of its jobs running.

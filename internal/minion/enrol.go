@@ -36,11 +36,7 @@ func (e *keyError) Error() string {
 
 // attempt makes one request, and offers the minion's key first if the master does not know it.
 func (l *link) attempt(ctx context.Context, request func(wire.FleetClient) error) error {
-	conn, err := l.connect()
-	if err != nil {
-		return err
-	}
-	fleet := wire.NewFleetClient(conn)
+	fleet := wire.NewFleetClient(viaDaemon{l})
 	if err := request(fleet); status.Code(err) != codes.Unauthenticated {
 		return err
 	}

@@ -34,8 +34,6 @@ const (
 	dialTimeout = 10 * time.Second
 	// Generous, because giving up on a master that is busy with handshakes only makes more of them.
 	handshakeTimeout = time.Minute
-	// A fixed window keeps gRPC from pinging the master after each message, to measure the link.
-	window = 8 << 20
 )
 
 // link is the connection to one master.
@@ -50,6 +48,8 @@ type link struct {
 	// isCommand says that somebody is waiting at a terminal, and complaint is why the master was last not reached.
 	isCommand bool
 	complaint atomic.Pointer[string]
+	// borrows says that this is a job's process, and that the daemon's connection has not failed it yet.
+	borrows atomic.Bool
 	// patience is how long a request waits for a master that does not answer.
 	patience atomic.Int64
 	// distrust is told why a master's key was refused. If that ends trust, requests stop waiting.
@@ -132,7 +132,7 @@ func (l *link) connect() (*grpc.ClientConn, error) {
 			MinConnectTimeout: handshakeTimeout,
 		}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: wire.KeepaliveInterval, Timeout: wire.KeepaliveTimeout}),
-		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
+		grpc.WithStaticStreamWindowSize(wire.Window), grpc.WithStaticConnWindowSize(wire.Window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessage)),
 	)
 	return l.conn, err

@@ -33,7 +33,6 @@ const (
 	maxDelay         = 10 * time.Second
 	acceptanceWait   = 10 * time.Second
 	handshakeTimeout = time.Minute
-	window           = 8 << 20
 )
 
 const (
@@ -86,7 +85,7 @@ func newMinion(s *Swarm, master, id string, number int) (*minion, error) {
 		}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: wire.KeepaliveInterval, Timeout: wire.KeepaliveTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessage)),
-		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
+		grpc.WithStaticStreamWindowSize(wire.Window), grpc.WithStaticConnWindowSize(wire.Window),
 		grpc.WithReadBufferSize(bufferSize), grpc.WithWriteBufferSize(bufferSize),
 	)
 	m.fleet = wire.NewFleetClient(m.conn)

@@ -29,3 +29,6 @@ const (
 	KeepaliveInterval = 30 * time.Second
 	KeepaliveTimeout  = 30 * time.Second
 )
+
+// Window is what a client lets a master send ahead. A fixed one keeps gRPC from pinging after each message, to measure the link.
+const Window = 8 << 20
