@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/brine-cm/brine/internal/job"
+	"github.com/brine-cm/brine/internal/minion"
 )
 
 // product is "salt" or "brine", after the program's name. It names the default folders.
@@ -56,7 +57,6 @@ func brineCommand() *cobra.Command {
 		backupCommand(p),
 		callCommand(p),
 		checkCommand(p),
-		childCommand(),
 		copyCommand(p),
 		demoCommand(),
 		doctorCommand(p),
@@ -79,6 +79,16 @@ func brineCommand() *cobra.Command {
 		whyCommand(p),
 	)
 	return root
+}
+
+// rootFor spares a job's process the making of every other command.
+func rootFor(args []string) *cobra.Command {
+	if len(args) > 1 && args[0] == "brine" && args[1] == minion.ChildCommand {
+		root := &cobra.Command{Use: "brine"}
+		root.AddCommand(childCommand())
+		return root
+	}
+	return rootCommand(filepath.Base(args[0]))
 }
 
 // rootCommand returns the commands of a program with the given name.
@@ -129,14 +139,14 @@ func addCobrasCommands(root *cobra.Command) {
 
 // Main runs the command that args name, and returns its exit code.
 func Main(args []string) int {
-	root := rootCommand(filepath.Base(args[0]))
+	root := rootFor(args)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args[1:])
 	// Whatever fails before a command starts is a fault in how it was called.
 	started := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		started = true
-		if report, _ := command.Flags().GetBool(versionsFlag); report { // every command has the flag
+		if report, _ := command.Flags().GetBool(versionsFlag); report { // a job's process lacks the flag
 			writeVersions(os.Stdout)
 			return exitCode(0)
 		}

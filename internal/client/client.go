@@ -83,6 +83,7 @@ func connect(c *config.Master, path string, first net.Conn) (*Client, error) {
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff: backoff.Config{BaseDelay: retryDelay, Multiplier: 1, MaxDelay: retryDelay}, MinConnectTimeout: time.Minute,
 		}),
+		grpc.WithStaticStreamWindowSize(wire.Window), grpc.WithStaticConnWindowSize(wire.Window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessage)),
 	)
 	return &Client{wire.NewControlClient(conn), conn, c.MasterWait}, err

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"reflect"
 	"strconv"
@@ -17,15 +18,11 @@ import (
 // decode fills the tagged fields of settings from Opts, and adds their defaults to Opts.
 func (m *Minion) decode(settings any) error {
 	m.Secrets = &secret.Set{}
-	fields := reflect.ValueOf(settings).Elem()
-	for _, field := range reflect.VisibleFields(fields.Type()) {
-		key, option, _ := strings.Cut(field.Tag.Get("opt"), ",")
-		if key == "" {
-			continue
-		}
+	for tag, field := range taggedFields(reflect.ValueOf(settings).Elem()) {
+		key, option, _ := strings.Cut(tag.Get("opt"), ",")
 		v := m.Opts.Get(key)
 		if v == nil {
-			v = defaultValue(field.Tag.Get("default"))
+			v = defaultValue(tag.Get("default"))
 		}
 		if path, ok := v.(value.String); ok && option == "path" {
 			v = value.String(underRoot(m.RootDir, string(path)))
@@ -34,25 +31,31 @@ func (m *Minion) decode(settings any) error {
 		if v == nil {
 			continue
 		}
-		if err := decodeField(fields.FieldByIndex(field.Index).Addr().Interface(), v); err != nil {
+		if err := decodeField(field.Addr().Interface(), v); err != nil {
 			return m.Errorf(key, "%w", err)
 		}
 	}
 	return nil
 }
 
-// defaultValue spares every command's start the YAML parser for the commonest defaults.
-func defaultValue(text string) value.Value {
-	switch text {
-	case "":
-		return nil
-	case "true", "false":
-		return value.Bool(text == "true")
-	case "[]":
-		return value.ListOf()
-	case "{}":
-		return value.NewMap()
+// taggedFields yields the settings of a struct, and of those that it embeds.
+func taggedFields(settings reflect.Value) iter.Seq2[reflect.StructTag, reflect.Value] {
+	return func(yield func(reflect.StructTag, reflect.Value) bool) {
+		for field, v := range settings.Fields() {
+			if field.Anonymous {
+				for tag, v := range taggedFields(v) {
+					if !yield(tag, v) {
+						return
+					}
+				}
+			} else if strings.HasPrefix(string(field.Tag), "opt:") && !yield(field.Tag, v) {
+				return
+			}
+		}
 	}
+}
+
+func defaultValue(text string) value.Value {
 	v, err := yaml.Load(text)
 	if err != nil {
 		panic(err)

@@ -58,10 +58,9 @@ func holdsOnly(v value.Value, key string) bool {
 // review warns of each setting that will have no effect, and refuses one that must not be ignored.
 func (m *Minion) review(given *value.Map) error {
 	honoured := slices.Concat(gitSettings("gitfs_", gitfsShared), gitSettings("git_pillar_", gitPillarShared), []string{"gitfs_remotes"})
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Master]()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("opt"), ","); key != "" {
-			honoured = append(honoured, key)
-		}
+	for tag := range taggedFields(reflect.ValueOf(Master{})) {
+		key, _, _ := strings.Cut(tag.Get("opt"), ",")
+		honoured = append(honoured, key)
 	}
 	for _, backend := range value.Listed(given.Get("fileserver_backend")) {
 		if name := value.Str(backend); !slices.Contains([]string{"roots", "git", "gitfs"}, name) {

@@ -53,6 +53,7 @@ func NewServer(s Services) *grpc.Server {
 
 func newServer(options ...grpc.ServerOption) *grpc.Server {
 	return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(wire.MaxPacked), grpc.WaitForHandlers(true),
+		grpc.StaticStreamWindowSize(requestWindow), grpc.StaticConnWindowSize(wire.Window),
 		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 			reply, err := handle(ctx, request)
 			return reply, withCode(err)
@@ -61,6 +62,9 @@ func newServer(options ...grpc.ServerOption) *grpc.Server {
 			return withCode(handle(server, stream))
 		}))...)
 }
+
+// requestWindow is what a command can send on a stream that is not being read.
+const requestWindow = 256 << 10
 
 // withCode marks the errors that salt-api and the commands tell apart.
 func withCode(err error) error {

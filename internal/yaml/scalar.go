@@ -50,9 +50,9 @@ func plainTag(text string) string {
 		return tagBool
 	}
 	switch {
-	case strings.IndexByte("0123456789+-.", text[0]) < 0:
+	case strings.IndexByte("0123456789+-.", text[0]) < 0, strings.Count(text, ".") > 1: // such as an address
 		return tagStr
-	case text[0] != '0' && allDigits(text), intForm().MatchString(text):
+	case (text[0] != '0' || text == "0") && allDigits(text), intForm().MatchString(text):
 		return tagInt
 	case floatForm().MatchString(text):
 		return tagFloat
