@@ -122,6 +122,6 @@ func TestFirstRunsWithTheDefaults(t *testing.T) {
 		says(root, "salt * test.ping").isOneMessage("was started as 'brine master'", "reach it with brine exec")
 		says(root, "salt-key").has("These are not the running master's keys")
 		says(nobody, "brine exec * test.ping").isOneMessage("run this as the master's own user")
-		says(nobody, "brine jobs").isOneMessage("permission denied; run this as root")
+		says(nobody, "brine jobs").isOneMessage("permission denied; run this as the user that the master runs as")
 	})
 }
