@@ -3,6 +3,7 @@ package decl
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 )
 
@@ -66,14 +67,26 @@ func (r Roots) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 	return r.files.Open(ctx, r.saltenv, path)
 }
 
-// Read returns the content of a file.
+// MaxRead is the most bytes of one file that are taken into memory.
+const MaxRead = 256 << 20
+
+// ReadWhole reads to the end, and refuses more than MaxRead bytes.
+func ReadWhole(file io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(file, MaxRead+1))
+	if len(content) > MaxRead {
+		return nil, fmt.Errorf("the source is larger than %d MiB, which is the most that is read into memory", MaxRead>>20)
+	}
+	return content, err
+}
+
+// Read returns the content of a file, of at most MaxRead bytes.
 func (r Roots) Read(ctx context.Context, path string) ([]byte, error) {
 	file, err := r.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(file)
+	return ReadWhole(file)
 }
 
 // Hash returns the file's SHA-256 in hexadecimal, without fetching it.

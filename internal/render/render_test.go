@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/brine-cm/brine/internal/decl/decltest"
 	"github.com/brine-cm/brine/internal/diag"
 	"github.com/brine-cm/brine/internal/render"
+	"github.com/brine-cm/brine/internal/testenv"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -182,4 +184,11 @@ func BenchmarkData(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAHugeFileIsNotIncluded(t *testing.T) {
+	env := decltest.NewEnv(t, decltest.Setup{Files: map[string]string{"disk.img": ""}})
+	testenv.Check(t, os.Truncate(testenv.Must(env.Roots("").Locate(t.Context(), "disk.img"))(t), 100*decl.MaxRead))
+	_, err := render.Text(t.Context(), env, "jinja", render.Source{Path: "site.conf", Text: "\n{% include 'disk.img' %}"}, nil)
+	testenv.WantError(t, err, "site.conf:2", "larger than 256 MiB")
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 )
 
-// MaxRead is the most bytes that Read takes into memory.
-const MaxRead = 256 << 20
-
 // Options say how a source is fetched. The zero Options fetch it unchecked.
 type Options struct {
 	// SaltEnv is the environment of an address that names none. By default it is the job's.
@@ -77,18 +74,14 @@ func Open(ctx context.Context, h decl.Reader, address string, o Options) (io.Rea
 	return h.Open(path)
 }
 
-// Read is Fetch for a caller that wants the content, of at most MaxRead bytes.
+// Read is Fetch for a caller that wants the content, of at most decl.MaxRead bytes.
 func Read(ctx context.Context, h decl.Reader, address string, o Options) ([]byte, error) {
 	file, err := Open(ctx, h, address, o)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, MaxRead+1))
-	if len(content) > MaxRead {
-		return nil, fmt.Errorf("the source is larger than %d MiB, which is the most that is read into memory", MaxRead>>20)
-	}
-	return content, err
+	return decl.ReadWhole(file)
 }
 
 func (a Address) checkLocal(h decl.Reader) error {

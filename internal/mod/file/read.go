@@ -59,7 +59,7 @@ func seekRead(h host.Reader, a seekReadArgs) (value.Value, error) {
 	if _, err := file.Seek(a.Offset, io.SeekStart); err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(file, min(a.Size, source.MaxRead)))
+	data, err := io.ReadAll(io.LimitReader(file, min(a.Size, decl.MaxRead)))
 	return value.Bytes(data), err
 }
 

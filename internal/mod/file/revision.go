@@ -9,7 +9,6 @@ import (
 	"github.com/brine-cm/brine/internal/host"
 	"github.com/brine-cm/brine/internal/mod/file/diff"
 	"github.com/brine-cm/brine/internal/mod/file/edit"
-	"github.com/brine-cm/brine/internal/source"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -46,8 +45,8 @@ func readWhole(h host.Reader, path string) (entry, string, error) {
 		return file, "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	case !file.IsRegular():
 		return file, "", fmt.Errorf("%s is not a regular file", path)
-	case file.Size > source.MaxRead:
-		return file, "", fmt.Errorf("%s is larger than %d MiB, which is the most that is read into memory", path, source.MaxRead>>20)
+	case file.Size > decl.MaxRead:
+		return file, "", fmt.Errorf("%s is larger than %d MiB, which is the most that is read into memory", path, decl.MaxRead>>20)
 	}
 	data, err := h.ReadFile(file.path)
 	return file, string(data), err
