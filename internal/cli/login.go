@@ -72,9 +72,10 @@ func reachSocket(ctx context.Context, c *config.Master) error {
 // connect calls the master as the first that applies of: the account of --auth, the master's own user,
 // the holder of a saved token, and a user of publisher_acl. Make the calls with the context that it returns, and then leave.
 func (f *loginFlags) connect(ctx context.Context, c *config.Master) (_ context.Context, master *client.Client, leave func(), err error) {
+	stay := func() {} // the connection ends with the process, sooner than gRPC can close it
 	if f.backend == "" {
 		if master, err = client.Dial(ctx, c); err == nil {
-			return ctx, master, master.Close, nil
+			return ctx, master, stay, nil
 		} else if !errors.Is(err, fs.ErrPermission) {
 			if advice := underOtherName(ctx, c); advice != "" {
 				err = errors.New(advice)
@@ -86,7 +87,7 @@ func (f *loginFlags) connect(ctx context.Context, c *config.Master) (_ context.C
 		return nil, nil, nil, explainNoGuests(c, err)
 	}
 	if f.backend == "" {
-		return withSavedToken(ctx, master, tokenFile(c)), master, master.Close, nil
+		return withSavedToken(ctx, master, tokenFile(c)), master, stay, nil
 	}
 	token, err := f.logIn(ctx, master)
 	if err != nil {
@@ -101,7 +102,7 @@ func (f *loginFlags) connect(ctx context.Context, c *config.Master) (_ context.C
 		leave()
 		return nil, nil, nil, fmt.Errorf("saving the token: %w", err)
 	}
-	return ctx, master, master.Close, nil
+	return ctx, master, stay, nil
 }
 
 func explainNoGuests(c *config.Master, err error) error {
