@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -85,7 +84,6 @@ func (f *execFlags) run(command *cobra.Command, words []string) error {
 		return usagef("--profile needs the results, which --async does not wait for")
 	}
 	relaxCollector()
-	runtime.GOMAXPROCS(1) // it mostly waits, and waking a second thread for each message takes longer than the work
 	c, err := f.load(command.Flags())
 	if err != nil {
 		return err
