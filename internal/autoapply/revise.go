@@ -76,6 +76,7 @@ func (c *Controller) ensureFirst(ctx context.Context) error {
 	if err := c.passCommits(ctx, now); err != nil {
 		return err
 	}
+	c.report("roots", nil) // an earlier try's fault would make a watch stop before the next change is pushed
 	return c.step(ctx, func(s *rollout.Step) error {
 		s.Begin(ledger.Revision{Seq: 1, At: s.Now, View: now.view()}, []ledger.Cause{{Kind: ledger.CauseStart}}, nil)
 		return nil
