@@ -40,14 +40,14 @@ func routeAttempts() []attempt {
 		{"POST /token", "", `{$LOGIN}`, users, ""},
 		{"GET /minions", "", "", full, "grains.items"},
 		{"GET /minions/{mid}", "/minions/web1", "", users, "grains.items"},
-		{"GET /minions/{mid}", "/minions/db1", "", full, "grains.items"},
+		{"GET /minions/{mid}", "/minions/sql1", "", full, "grains.items"},
 		{"POST /minions", "", `{"tgt": "web1", "fun": "test.ping"}`, [3]int{401, 202, 202}, "test.ping"},
-		{"POST /minions", "", `{"tgt": "db1", "fun": "test.ping"}`, [3]int{401, 401, 202}, "test.ping"},
+		{"POST /minions", "", `{"tgt": "sql1", "fun": "test.ping"}`, [3]int{401, 401, 202}, "test.ping"},
 		{"GET /jobs", "", "", users, ""},
 		{"GET /jobs/{jid}", "/jobs/$WEB_JOB", "", users, ""},
 		{"GET /jobs/{jid}", "/jobs/$DB_JOB", "", users, ""}, // answered as an unknown job is
 		{"GET /keys", "", "", full, ""},
-		{"GET /keys/{mid}", "/keys/db1", "", full, ""},
+		{"GET /keys/{mid}", "/keys/sql1", "", full, ""},
 		{"POST /keys", "", `{$LOGIN, "mid": "seeded"}`, full, "wheel.key.gen_accept"},
 		{"POST /hook", "", `{}`, users, ""},
 		{"POST /hook/{tag...}", "/hook/a/b", `{}`, users, ""},
@@ -63,7 +63,7 @@ func routeAttempts() []attempt {
 		{get + "jobs/{name}", "/console/api/jobs/$WEB_JOB", "", users, ""},
 		{get + "jobs/{name}", "/console/api/jobs/$DB_JOB", "", hidden, ""},
 		{get + "minions/{name}", "/console/api/minions/web1", "", users, ""},
-		{get + "minions/{name}", "/console/api/minions/db1", "", hidden, ""},
+		{get + "minions/{name}", "/console/api/minions/sql1", "", hidden, ""},
 		{get + "keys", "", "", fullInConsole, ""},
 		{post + "rollout/pause", "", `{}`, fullInConsole, "runner.auto_apply.pause"},
 		{post + "rollout/resume", "", `{}`, fullInConsole, "runner.auto_apply.resume"},
@@ -128,12 +128,12 @@ func TestEveryRouteAndClientAsEveryUser(t *testing.T) {
 		}
 	}
 
-	f := newFleet(t, "web1", "db1")
+	f := newFleet(t, "web1", "sql1")
 	api := f.addAPIWithUsers()
-	f.write("master/autosign", "web1\ndb1\n")
+	f.write("master/autosign", "web1\nsql1\n")
 	f.check(f.Master.Configure("auto_accept: False\nautosign_file: " + f.Path("master/autosign") + "\nauto_apply: {enabled: False, highstate_interval_hours: 0}"))
 	f.check(f.Start(f.ctx))
-	names := []string{"$WEB_JOB", f.send("web1", "test.ping"), "$DB_JOB", f.send("db1", "test.ping")}
+	names := []string{"$WEB_JOB", f.send("web1", "test.ping"), "$DB_JOB", f.send("sql1", "test.ping")}
 	for _, id := range []string{"good", "bad"} {
 		n := testenv.Must(f.AddMinion(id))(t)
 		f.check(n.Start())
@@ -169,7 +169,7 @@ func TestEveryRouteAndClientAsEveryUser(t *testing.T) {
 				}
 			}
 			if u.name != "olga" && status < 300 {
-				reply.lacks("db1")
+				reply.lacks("sql1")
 			}
 			if path == "/logout" && status < 300 {
 				u.want(http.StatusUnauthorized, "GET", "/jobs", "")
@@ -180,22 +180,22 @@ func TestEveryRouteAndClientAsEveryUser(t *testing.T) {
 }
 
 func TestLimitedUserSeesOnlyTheirMinions(t *testing.T) {
-	f := newFleet(t, "web1", "db1")
+	f := newFleet(t, "web1", "sql1")
 	api := f.addAPIWithUsers()
 	f.check(f.Start(f.ctx))
 	ivan, olga := apiUser{f, api, "ivan", ""}.loggedIn(""), apiUser{f, api, "olga", ""}.loggedIn("")
 	run := func(u apiUser, fields string) printed { return u.want(http.StatusOK, "POST", "/", "{"+fields+"}") }
 
-	run(olga, `"client": "local", "timeout": 60, "tgt": "db1", "fun": "test.echo", "arg": "hidden-job"`)
+	run(olga, `"client": "local", "timeout": 60, "tgt": "sql1", "fun": "test.echo", "arg": "hidden-job"`)
 	run(olga, `"client": "local", "timeout": 60, "tgt": "*", "fun": "test.echo", "arg": "shared-job"`)
-	run(olga, `"client": "runner", "fun": "salt.execute", "arg": ["db1", "test.echo", ["hidden-run"]]`)
+	run(olga, `"client": "runner", "fun": "salt.execute", "arg": ["sql1", "test.echo", ["hidden-run"]]`)
 	run(olga, `"client": "wheel", "fun": "key.gen_accept", "id_": "hidden-key"`).has("BEGIN PRIVATE KEY").lacks("*****")
 	f.succeeds(f.Minions[1], "call", "event.send", "hidden-event", "id=web1")
 	olga.want(http.StatusOK, "POST", "/hook/hidden-hook", `{"id": "web1"}`)
-	hiddenJob, sharedJob := f.send("db1", "test.echo", "hidden-open"), f.send("*", "test.ping")
+	hiddenJob, sharedJob := f.send("sql1", "test.echo", "hidden-open"), f.send("*", "test.ping")
 	f.succeeds(f.Minions[0], "call", "event.send", "the-end")
 
-	hidden := []string{"hidden-job", "hidden-run", "hidden-key", "hidden-event", "hidden-hook", "hidden-open", "db1"}
+	hidden := []string{"hidden-job", "hidden-run", "hidden-key", "hidden-event", "hidden-hook", "hidden-open", "sql1"}
 	olga.eventsUntil("the-end").has(hidden...)
 	ivan.eventsUntil("the-end").has("shared-job", "/ret/web1").lacks(hidden...)
 	olga.want(http.StatusOK, "GET", "/jobs", "").has("hidden-job", "shared-job")
