@@ -19,20 +19,16 @@ func roles(settings *settingsFlags, named []string) (found []string, _ error) {
 	source := settings.source("brine")
 	master, masterErr := config.LoadMaster(source)
 	agent, minionErr := config.LoadMinion(source)
-	if masterErr != nil || isConfigured(&master.Minion, "master") || hasRun(&master.Minion, "ledger.lock") {
+	if masterErr != nil || master.HasFiles() || hasRun(&master.Minion, "ledger.lock") {
 		found = append(found, "master")
 	}
-	if minionErr != nil || isConfigured(agent, "minion") || hasRun(agent, "minion.lock") {
+	if minionErr != nil || agent.HasFiles() || hasRun(agent, "minion.lock") {
 		found = append(found, "minion")
 	}
 	if found == nil {
 		return nil, fmt.Errorf("%s configures neither a master nor a minion; give the folder with -c, or name one of the two", master.Dir)
 	}
 	return found, nil
-}
-
-func isConfigured(c *config.Minion, role string) bool {
-	return exists(filepath.Join(c.Dir, role)) || exists(filepath.Join(c.Dir, role+".d"))
 }
 
 // hasRun looks for a file that a daemon leaves in its data_dir.

@@ -99,6 +99,14 @@ func (m *Minion) load(source Source, role string, settings any) (err error) {
 	return m.decode(settings)
 }
 
+// HasFiles reports whether the role's main file or its .d folder exists. Otherwise only the defaults apply.
+func (m *Minion) HasFiles() bool {
+	main := filepath.Join(m.Dir, m.Opts.Text("__role"))
+	_, noFile := os.Stat(main)
+	_, noFolder := os.Stat(main + ".d")
+	return noFile == nil || noFolder == nil
+}
+
 func (m *Minion) readMain(path, role string) (*value.Map, error) {
 	given, err := m.readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -34,7 +34,7 @@ func (l *Ledger) Connect(ctx context.Context, peer identity.Peer, arrival Arriva
 }
 
 func (l *Ledger) connectAll(tx sqldb.Tx, round []*arrivalCall) error {
-	routed, err := byMinion[bool](tx.Reader, idsOf(round), `SELECT id, (SELECT count(*) FROM routes WHERE minion = id) > 0 FROM given`)
+	routed, err := sqldb.MapGiven[string, bool](tx.Reader, idsOf(round), `SELECT id, (SELECT count(*) FROM routes WHERE minion = id) > 0 FROM given`)
 	given, events := sqldb.NewGiven("here TEXT, term BIGINT, its_process TEXT, its_address TEXT, at BIGINT"), newEvents()
 	for _, c := range round {
 		if routed[c.peer.ID] {

@@ -28,7 +28,7 @@ func (l *Ledger) Enrol(ctx context.Context, peer identity.Peer, policy identity.
 }
 
 func enrolAll(tx sqldb.Tx, round []*enrolCall) error {
-	known, err := byMinion[bool](tx.Reader, idsOf(round),
+	known, err := sqldb.MapGiven[string, bool](tx.Reader, idsOf(round),
 		`SELECT id, (SELECT count(*) FROM minion_keys WHERE minion = id) + (SELECT count(*) FROM routes WHERE minion = id) > 0 FROM given`)
 	if err != nil {
 		return err

@@ -145,7 +145,7 @@ func keyStatuses[Q, A any](r sqldb.Reader, round []*call[Q, A]) (map[string]iden
 	for _, c := range round {
 		given.Add(c.peer.ID, []byte(c.peer.Key))
 	}
-	return byMinion[identity.Status](r, given, `SELECT id, coalesce((SELECT status FROM minion_keys WHERE minion = id AND public_key = offered), '') FROM given`)
+	return sqldb.MapGiven[string, identity.Status](r, given, `SELECT id, coalesce((SELECT status FROM minion_keys WHERE minion = id AND public_key = offered), '') FROM given`)
 }
 
 // idsOf gives a round's minions in the column id.
@@ -155,20 +155,6 @@ func idsOf[Q, A any](round []*call[Q, A]) *sqldb.Given {
 		given.Add(c.peer.ID)
 	}
 	return given
-}
-
-// byMinion runs a query whose two columns are a minion and something about it.
-func byMinion[V any](r sqldb.Reader, given *sqldb.Given, query string) (map[string]V, error) {
-	type row struct {
-		minion string
-		about  V
-	}
-	rows, err := sqldb.AllGiven(r, given, query, func(r *row) []any { return []any{&r.minion, &r.about} })
-	found := make(map[string]V, len(rows))
-	for _, r := range rows {
-		found[r.minion] = r.about
-	}
-	return found, err
 }
 
 // groupBy keeps the order in which each key first appears.

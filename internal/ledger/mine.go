@@ -94,7 +94,7 @@ func (l *Ledger) SyncMine(ctx context.Context, peer identity.Peer, offer *wire.M
 func (l *Ledger) hasMine(ctx context.Context, peer identity.Peer) (bool, error) {
 	type asked = call[struct{}, bool]
 	return l.mines.do(ctx, &asked{peer: peer}, func(round []*asked) error {
-		has, err := byMinion[bool](l.db.Read(), idsOf(round), `SELECT id, (SELECT count(*) FROM mine WHERE minion = id) > 0 FROM given`)
+		has, err := sqldb.MapGiven[string, bool](l.db.Read(), idsOf(round), `SELECT id, (SELECT count(*) FROM mine WHERE minion = id) > 0 FROM given`)
 		for _, c := range round {
 			c.answer = has[c.peer.ID]
 		}

@@ -77,7 +77,7 @@ func (l *Ledger) recordAll(tx sqldb.Tx, jid job.ID, calls []*resultCall) error {
 	for _, c := range calls {
 		given.Add(jid, c.peer.ID)
 	}
-	awaited, err := byMinion[bool](tx.Reader, given,
+	awaited, err := sqldb.MapGiven[string, bool](tx.Reader, given,
 		`SELECT id, coalesce((SELECT `+isAwaited+` FROM targets WHERE jid = job AND minion = id), FALSE) FROM given`)
 	var endings []ending
 	for _, c := range calls {

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -111,7 +109,7 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 		return err
 	}
 	log.Info("listening", "address", doors.port.Addr(), "fingerprint", identity.Fingerprint(identity.Public(cluster)))
-	if !isConfigured(c) {
+	if !c.HasFiles() {
 		log.Warn(fmt.Sprintf("%s does not exist, so the defaults apply; set 'master' on each minion to this machine, and accept its key with: %s -a ID",
 			c.Opts.Text("conf_file"), client.Command(&c.Minion, "key")))
 	}
@@ -142,13 +140,6 @@ func serve(ctx context.Context, c *config.Master, cluster ed25519.PrivateKey, bo
 	guests.Stop()
 	fleet.Stop()
 	return group.Wait()
-}
-
-func isConfigured(c *config.Master) bool {
-	return slices.ContainsFunc([]string{"master", "master.d"}, func(name string) bool {
-		_, err := os.Stat(filepath.Join(c.Dir, name))
-		return err == nil
-	})
 }
 
 func expire(ctx context.Context, c *config.Master, book *ledger.Ledger, log *slog.Logger, trees ...*fileserver.Server) error {

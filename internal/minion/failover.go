@@ -96,7 +96,7 @@ func (d *daemon) failOver(ctx context.Context) {
 			if refused {
 				wait = max(wait, d.config.AcceptanceWait)
 			}
-			sleepAbout(ctx, wait)
+			pause.About(ctx, wait)
 			refused = false
 		}
 	}

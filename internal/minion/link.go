@@ -241,8 +241,5 @@ func (l *link) awaitMaster(ctx context.Context) {
 
 // awaitAcceptance waits before a key that the master has not accepted is offered again.
 func (l *link) awaitAcceptance(ctx context.Context) {
-	sleepAbout(ctx, max(l.config.AcceptanceWait, progressDelay))
+	pause.About(ctx, max(l.config.AcceptanceWait, progressDelay))
 }
-
-// sleepAbout sleeps for between half of d and all of it, so that minions spread out.
-func sleepAbout(ctx context.Context, d time.Duration) { pause.For(ctx, d/2+rand.N(d/2)) }

@@ -31,7 +31,7 @@ type Timing struct {
 	Count int
 }
 
-// Profile may be shared between goroutines. A nil one records nothing.
+// Profile may be shared between goroutines. Since and Slowest also take a nil one, which records nothing.
 type Profile struct {
 	mu      sync.Mutex
 	timings map[Subject]Timing
@@ -39,9 +39,6 @@ type Profile struct {
 
 // Add counts a timing towards its subject's.
 func (p *Profile) Add(t Timing) {
-	if p == nil {
-		return
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.timings == nil {

@@ -106,7 +106,7 @@ func (m *minion) keepOpen(ctx context.Context) {
 		if status.Code(err) == codes.Unavailable {
 			m.awaitMaster(ctx)
 		} else {
-			pause.For(ctx, acceptanceWait/2+rand.N(acceptanceWait/2))
+			pause.About(ctx, acceptanceWait)
 		}
 	}
 }

@@ -77,6 +77,11 @@ func AllGiven[T any](r Reader, g *Given, query string, columns func(*T) []any) (
 	return all, nil
 }
 
+// MapGiven is Map for a query that reads the given rows.
+func MapGiven[K comparable, V any](r Reader, g *Given, query string) (map[K]V, error) {
+	return asMap(AllGiven(r, g, query, (*pair[K, V]).columns))
+}
+
 // parts has only a few sizes, because each is a statement to prepare and keep.
 func (sqlite) parts(g *Given) iter.Seq2[string, []any] {
 	return func(yield func(string, []any) bool) {

@@ -101,14 +101,20 @@ func Column[T any](r Reader, query string, args ...any) ([]T, error) {
 
 // Map is All for a query with two columns: a key, and its value.
 func Map[K comparable, V any](r Reader, query string, args ...any) (map[K]V, error) {
-	type row struct {
-		key   K
-		value V
-	}
-	rows, err := All(r, query, args, func(r *row) []any { return []any{&r.key, &r.value} })
+	return asMap(All(r, query, args, (*pair[K, V]).columns))
+}
+
+type pair[K comparable, V any] struct {
+	key   K
+	value V
+}
+
+func (p *pair[K, V]) columns() []any { return []any{&p.key, &p.value} }
+
+func asMap[K comparable, V any](rows []pair[K, V], err error) (map[K]V, error) {
 	found := make(map[K]V, len(rows))
-	for _, r := range rows {
-		found[r.key] = r.value
+	for _, row := range rows {
+		found[row.key] = row.value
 	}
 	return found, err
 }

@@ -56,9 +56,6 @@ type encodingArgs struct {
 }
 
 func (a encodingArgs) encode(text string) (*content, error) {
-	if a.Encoding == "" {
-		return new(textContent(text)), nil
-	}
 	encoded, err := charset.Encode(text, a.Encoding, a.EncodingErrors)
 	return new(textContent(encoded)), err
 }

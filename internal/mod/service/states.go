@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -92,8 +93,8 @@ func (s subject) step(v verb, would, did string) decl.Step {
 const pollInterval = 100 * time.Millisecond
 
 func (s subject) await(ctx context.Context, h decl.Reader, wanted activity) error {
-	if err := pause(ctx, seconds(s.InitDelay)); err != nil {
-		return err
+	if !pause.For(ctx, seconds(s.InitDelay)) {
+		return context.Cause(ctx)
 	}
 	if _, queues := s.manager.(systemd); queues && s.NoBlock {
 		return nil
@@ -104,8 +105,8 @@ func (s subject) await(ctx context.Context, h decl.Reader, wanted activity) erro
 		case err != nil || now == wanted:
 			return err
 		case now == changing && time.Now().Before(deadline):
-			if err := pause(ctx, pollInterval); err != nil {
-				return err
+			if !pause.For(ctx, pollInterval) {
+				return context.Cause(ctx)
 			}
 		default:
 			return fmt.Errorf("the order succeeded, but the service is %s", now)
@@ -118,15 +119,6 @@ func (a activity) String() string {
 }
 
 func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
 
 func (s subject) bootComment(condition string) string {
 	return fmt.Sprintf("Service %s has been %sd, and is %s", s.Name, bootVerb(s.Enable.Value), condition)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brine-cm/brine/internal/decl"
+	"github.com/brine-cm/brine/internal/pause"
 	"github.com/brine-cm/brine/internal/value"
 )
 
@@ -104,7 +105,7 @@ type sleepArgs struct {
 
 var sleep = decl.Query[sleepArgs, bool]{
 	Name: "test.sleep", Doc: "Sleep, then return True.", Traits: decl.Traits{Place: decl.InChild},
-	Run: func(ctx context.Context, _ decl.Reader, a sleepArgs) (bool, error) { return pause(ctx, a.Seconds) },
+	Run: func(ctx context.Context, _ decl.Reader, a sleepArgs) (bool, error) { return sleepFor(ctx, a.Seconds) },
 }
 
 type randSleepArgs struct {
@@ -114,17 +115,15 @@ type randSleepArgs struct {
 var randSleep = decl.Query[randSleepArgs, bool]{
 	Name: "test.rand_sleep", Doc: "Sleep for a random time, then return True.", Traits: decl.Traits{Place: decl.InChild},
 	Run: func(ctx context.Context, _ decl.Reader, a randSleepArgs) (bool, error) {
-		return pause(ctx, rand.Float64()*a.Most)
+		return sleepFor(ctx, rand.Float64()*a.Most)
 	},
 }
 
-func pause(ctx context.Context, seconds float64) (bool, error) {
-	select {
-	case <-time.After(time.Duration(seconds * float64(time.Second))):
-		return true, nil
-	case <-ctx.Done():
+func sleepFor(ctx context.Context, seconds float64) (bool, error) {
+	if !pause.For(ctx, time.Duration(seconds*float64(time.Second))) {
 		return false, context.Cause(ctx)
 	}
+	return true, nil
 }
 
 type retcodeArgs struct {

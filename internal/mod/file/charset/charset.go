@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -40,9 +41,11 @@ func Encode(text, encoding, onError string) (string, error) {
 	return "", fmt.Errorf("the encoding '%s' is not supported by Brine", encoding)
 }
 
-func normalize(name string) string {
-	return strings.NewReplacer("-", "", "_", "", " ", "", "windows", "cp", "ibm code page", "cp").Replace(strings.ToLower(name))
-}
+var spellings = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("-", "", "_", "", " ", "", "windows", "cp", "ibm code page", "cp")
+})
+
+func normalize(name string) string { return spellings().Replace(strings.ToLower(name)) }
 
 func wide[Unit uint16 | rune](name string, units []Unit) (string, error) {
 	var order binary.ByteOrder = binary.LittleEndian
